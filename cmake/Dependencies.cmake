@@ -1,0 +1,5 @@
+# Sets RVPROF_DEPENDENCIES to the libraries that librvprof links.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RVPROF_PACKAGES REQUIRED IMPORTED_TARGET GLOBAL libdw libelf libcjson zlib)
+find_library(RVPROF_IBERTY_LIBRARY iberty REQUIRED)
+set(RVPROF_DEPENDENCIES PkgConfig::RVPROF_PACKAGES ${RVPROF_IBERTY_LIBRARY})

@@ -1,0 +1,11 @@
+/* profile.json, the stored format. docs/profile-json.md describes it. */
+#pragma once
+#include <stdio.h>
+
+#include "profile/profile.h"
+#include "support/error.h"
+
+bool rvp_profile_save(const struct rvp_profile *profile, FILE *stream, struct rvp_error *error);
+
+/* Reads an output folder or its profile.json, and checks every index in it. NULL on failure. */
+struct rvp_profile *rvp_profile_load(const char *path, struct rvp_error *error);

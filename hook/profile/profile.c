@@ -1,0 +1,82 @@
+#include "profile/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/printable.h"
+
+struct rvp_profile *rvp_profile_new(void) {
+  struct rvp_profile *profile = calloc(1, sizeof *profile);
+  if (!profile) return NULL;
+  profile->runs = 1;
+  profile->metric_count = RVP_FIRST_COUNTER;
+  profile->metric_names[RVP_INSTRUCTIONS] = rvp_profile_text(profile, "instructions");
+  profile->metric_names[RVP_CYCLES] = rvp_profile_text(profile, "cycles");
+  if (profile->metric_names[RVP_INSTRUCTIONS] && profile->metric_names[RVP_CYCLES]) return profile;
+  rvp_profile_free(profile);
+  return NULL;
+}
+
+void rvp_profile_free(struct rvp_profile *profile) {
+  if (!profile) return;
+  for (uint32_t i = 0; i < profile->function_count; i++)
+    free(profile->functions[i].latency.buckets);
+  for (uint32_t i = 0; i < profile->handler_count; i++) free(profile->handlers[i].latency.buckets);
+  for (uint32_t i = 0; i < profile->hart_count; i++) free(profile->harts[i].last_stack);
+  for (uint32_t i = 0; i < profile->text_count; i++) free(profile->texts[i]);
+  void *arrays[] = {profile->functions,        profile->lines,        profile->locations,
+                    profile->contexts,         profile->elfs,         profile->harts,
+                    profile->sample_locations, profile->sample_costs, profile->tasks,
+                    profile->handlers,         profile->timeline,     profile->labels,
+                    profile->warnings,         profile->texts};
+  for (size_t i = 0; i < RVP_LENGTH(arrays); i++) free(arrays[i]);
+  rvp_map_free(&profile->text_index);
+  free(profile);
+}
+
+static uint64_t fnv1a(const char *text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+  return hash;
+}
+
+const char *rvp_profile_text(struct rvp_profile *profile, const char *text) {
+  char *copy = rvp_printable(text);
+  if (!copy) return NULL;
+  uint64_t hash = fnv1a(copy), collisions = 0;
+  uint32_t *slot;
+  do {
+    slot = rvp_map_slot(&profile->text_index, hash, collisions++);
+  } while (slot && *slot != RVP_NONE && strcmp(profile->texts[*slot], copy) != 0);
+  if (slot && *slot == RVP_NONE && RVP_APPEND(profile->texts, profile->text_count, &copy)) {
+    *slot = profile->text_count - 1;
+    return copy;
+  }
+  free(copy);
+  return slot && *slot != RVP_NONE ? profile->texts[*slot] : NULL;
+}
+
+bool rvp_profile_add_sample(struct rvp_profile *profile, uint32_t location, const uint64_t *cost) {
+  uint32_t count = profile->sample_count;
+  if (!rvp_array_append(&profile->sample_costs, &count, cost,
+                        profile->metric_count * sizeof *cost) ||
+      !RVP_APPEND(profile->sample_locations, profile->sample_count, &location))
+    return false;
+  struct rvp_context *context = &profile->contexts[profile->context_count - 1];
+  if (context->sample_count++ == 0) context->first_sample = count - 1;
+  return true;
+}
+
+bool rvp_profile_warn(struct rvp_profile *profile, const char *format, ...) {
+  char *text;
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  if (length < 0) return false;
+  const char *warning = rvp_profile_text(profile, text);
+  free(text);
+  return warning && RVP_APPEND(profile->warnings, profile->warning_count, &warning);
+}

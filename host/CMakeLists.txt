@@ -1,0 +1,10 @@
+function(rvprof_add_program name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  if(sources)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE rvprof_static rvprof_internal)
+  endif()
+endfunction()
+
+rvprof_add_program(rvprof-live live/*.c readers/*.c)
+rvprof_add_program(rvprof cli/*.c)
