@@ -1,0 +1,46 @@
+/* The figures of one function, under the names that profile.json, CSV and budgets share:
+ *   name symbol file line address size category calls primitive_calls
+ *   self_instructions total_instructions self_cycles total_cycles self_COUNTER total_COUNTER ipc
+ *   completed_calls min_latency mean_latency max_latency p50_latency p95_latency p99_latency
+ *   max_stack containment caller_count contained_in mix_integer mix_multiply ... */
+#pragma once
+#include "profile/edges.h"
+
+enum rvp_value_type { RVP_TEXT, RVP_ADDRESS, RVP_INTEGER, RVP_REAL };
+
+struct rvp_value {
+  enum rvp_value_type type;
+  bool known; /* If not, it is null in JSON and empty in CSV. */
+  union {
+    const char *text;
+    uint64_t integer; /* Also an address. */
+    double real;
+  };
+};
+
+struct rvp_column {
+  char *name;
+  enum rvp_value_type type;
+  bool absent; /* It needs cycles and the profile has none: only profile.json lists it. */
+  unsigned figure, argument; /* Private. */
+};
+
+struct rvp_columns {
+  const struct rvp_profile *profile;
+  struct rvp_edges edges;
+  struct rvp_column *columns;
+  uint32_t count;
+};
+
+/* The profile must outlive them. False without memory. Free the columns either way. */
+bool rvp_columns_build(struct rvp_columns *columns, const struct rvp_profile *profile);
+void rvp_columns_free(struct rvp_columns *columns);
+
+/* A column's index, or RVP_NONE. */
+uint32_t rvp_columns_find(const struct rvp_columns *columns, const char *name);
+
+struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t column,
+                                   uint32_t function);
+
+/* "user", "library", "runtime" and "trap_handler". */
+extern const char *const rvp_category_names[RVP_CATEGORY_COUNT];
