@@ -6,8 +6,21 @@ target_compile_options(rvprof_objects PRIVATE -fno-semantic-interposition)
 
 add_library(rvprof_static STATIC $<TARGET_OBJECTS:rvprof_objects>)
 set_target_properties(rvprof_static PROPERTIES
-  OUTPUT_NAME rvprof ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  OUTPUT_NAME rvprof EXPORT_NAME static ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(rvprof_static INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(rvprof_static INTERFACE ${RVPROF_DEPENDENCIES})
+target_link_libraries(rvprof_static INTERFACE
+  "$<BUILD_INTERFACE:${RVPROF_DEPENDENCIES}>" "$<INSTALL_INTERFACE:${RVPROF_DEPENDENCY_NAMES}>")
+
+# A parent project gets the static library under both names, so it has nothing of ours to install.
 add_library(rvprof::rvprof ALIAS rvprof_static)
+add_library(rvprof::static ALIAS rvprof_static)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  add_library(rvprof_shared SHARED $<TARGET_OBJECTS:rvprof_objects>)
+  set_target_properties(rvprof_shared PROPERTIES OUTPUT_NAME rvprof EXPORT_NAME rvprof
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+  target_link_libraries(rvprof_shared PRIVATE ${RVPROF_DEPENDENCIES})
+  target_link_options(rvprof_shared PRIVATE LINKER:--version-script=${exports})
+endif()
