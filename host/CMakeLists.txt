@@ -1,8 +1,11 @@
+add_library(rvprof_terminal OBJECT terminal/flags.c terminal/help.c)
+target_link_libraries(rvprof_terminal PRIVATE rvprof_internal)
+
 function(rvprof_add_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   if(sources)
     add_executable(${name} ${sources})
-    target_link_libraries(${name} PRIVATE rvprof_static rvprof_internal)
+    target_link_libraries(${name} PRIVATE rvprof_terminal rvprof_static rvprof_internal)
   endif()
 endfunction()
 

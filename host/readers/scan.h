@@ -1,0 +1,62 @@
+/* Takes words and numbers off the front of a line. Nothing is taken where nothing matches. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Any bytes, with no terminator. */
+struct rvp_text {
+  const char *at, *end;
+};
+
+static inline size_t rvp_text_length(struct rvp_text text) { return (size_t)(text.end - text.at); }
+
+/* Where `word` first stands, or NULL. */
+static inline const char *rvp_text_find(struct rvp_text text, const char *word) {
+  return memmem(text.at, rvp_text_length(text), word, strlen(word));
+}
+
+/* Without trailing blanks and line ends. */
+static inline struct rvp_text rvp_text_trimmed(struct rvp_text text) {
+  while (text.at < text.end && (text.end[-1] == '\n' || text.end[-1] == '\r' ||
+                                text.end[-1] == ' ' || text.end[-1] == '\t'))
+    text.end--;
+  return text;
+}
+
+static inline bool rvp_take(struct rvp_text *text, const char *word) {
+  size_t length = strlen(word);
+  if (rvp_text_length(*text) < length || memcmp(text->at, word, length) != 0) return false;
+  text->at += length;
+  return true;
+}
+
+/* Spaces and tabs. The rest likewise return how many characters they took. */
+static inline size_t rvp_take_blanks(struct rvp_text *text) {
+  const char *start = text->at;
+  while (text->at < text->end && (*text->at == ' ' || *text->at == '\t')) text->at++;
+  return (size_t)(text->at - start);
+}
+
+/* In both kinds of number, the value wraps at 64 bits; the count of digits shows that. */
+static inline size_t rvp_take_decimal(struct rvp_text *text, uint64_t *value) {
+  const char *start = text->at, *at = start;
+  uint64_t sum = 0;
+  for (; at < text->end && *at >= '0' && *at <= '9'; at++) sum = sum * 10 + (uint64_t)(*at - '0');
+  *value = sum;
+  text->at = at;
+  return (size_t)(at - start);
+}
+
+/* For each byte, its value as a hexadecimal digit plus one, or 0. */
+extern const uint8_t rvp_hex_digits[256];
+
+static inline size_t rvp_take_hex(struct rvp_text *text, uint64_t *value) {
+  const char *start = text->at, *at = start;
+  uint64_t sum = 0;
+  for (unsigned digit; at < text->end && (digit = rvp_hex_digits[(uint8_t)*at]); at++)
+    sum = sum << 4 | (digit - 1);
+  *value = sum;
+  text->at = at;
+  return (size_t)(at - start);
+}
