@@ -1,0 +1,38 @@
+/* Sets the functions of two profiles side by side. */
+#pragma once
+#include "profile/profile.h"
+
+enum { RVP_OLD, RVP_NEW, RVP_SIDES };
+
+struct rvp_figures {
+  uint64_t self, total, calls;
+};
+
+/* An out-of-line function whose cost or calls differ. */
+struct rvp_change {
+  const struct rvp_function *function; /* The new one, unless it has vanished. */
+  enum rvp_change_kind { RVP_CHANGED, RVP_APPEARED, RVP_VANISHED } kind;
+  struct rvp_figures figures[RVP_SIDES];
+};
+
+/* Set the profiles and the compared metric's index in each, and zero the rest. */
+struct rvp_comparison {
+  const struct rvp_profile *profiles[RVP_SIDES];
+  uint32_t metrics[RVP_SIDES];
+  uint32_t *partners[RVP_SIDES]; /* For each function, the same one opposite, or RVP_NONE. */
+  struct rvp_change *changes;    /* By falling change in self cost, then total cost, then calls. */
+  uint32_t change_count;
+};
+
+/* Functions are partners if they have one name, and their source files one base name or one of them
+ * no file. Among namesakes, those whose paths have the longest end in common go together. False
+ * without memory. Free the comparison either way. */
+bool rvp_comparison_build(struct rvp_comparison *comparison);
+void rvp_comparison_free(struct rvp_comparison *comparison);
+
+/* A profile may list a function that never ran, to tell it from a namesake. */
+static inline bool rvp_function_ran(const struct rvp_function *function) {
+  return function->calls || function->total[RVP_INSTRUCTIONS] || function->total[RVP_CYCLES];
+}
+
+static inline uint64_t rvp_distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
