@@ -1,0 +1,69 @@
+#include "image/layout.h"
+
+uint32_t rvp_image_symbol_count(const struct rvp_image *image) { return image->symbol_count; }
+
+const struct rvp_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol) {
+  const struct rvp_module *module = image->modules;
+  while (symbol - module->first_symbol >= module->functions.count) module++;
+  return &module->functions.items[symbol - module->first_symbol];
+}
+
+const struct rvp_symbol *rvp_image_symbol(const struct rvp_image *image, uint32_t symbol) {
+  return &rvp_image_function(image, symbol)->symbol;
+}
+
+uint32_t rvp_image_file_count(const struct rvp_image *image) { return image->module_count; }
+
+const struct rvp_image_file *rvp_image_file(const struct rvp_image *image, uint32_t file) {
+  return &image->modules[file].description;
+}
+
+/* An ELF may name functions whose code it lacks. It gets those only if no other has the code. */
+const struct rvp_mapping *rvp_image_mapping(const struct rvp_image *image, uint64_t pc) {
+  const struct rvp_mapping *naming = NULL;
+  for (uint32_t i = 0; i < image->mapping_count; i++) {
+    const struct rvp_mapping *mapping = &image->mappings[i];
+    const struct rvp_module *module = &image->modules[mapping->module];
+    uint64_t address = rvp_linked_address(mapping, pc);
+    if (pc > mapping->mask) continue;
+    if (rvp_code_holds(&module->code, address)) return mapping;
+    if (!naming && rvp_ranges_find(&module->functions.ranges, address) != RVP_NONE)
+      naming = mapping;
+  }
+  return naming;
+}
+
+static bool is_entry_point(const struct rvp_image *image, const struct rvp_mapping *mapping,
+                           uint64_t pc) {
+  return ((image->modules[mapping->module].file.entry + mapping->offset) & mapping->mask) == pc;
+}
+
+static struct rvp_place place_outside(const struct rvp_image *image, uint64_t pc) {
+  struct rvp_place place = {.symbol = RVP_NONE, .file = RVP_NONE};
+  if (image->module_count) place.isa = image->modules[0].file.isa;
+  for (uint32_t i = 0; i < image->mapping_count; i++)
+    place.is_reset |= is_entry_point(image, &image->mappings[i], pc);
+  return place;
+}
+
+struct rvp_place rvp_image_place(const struct rvp_image *image, uint64_t pc) {
+  const struct rvp_mapping *mapping = rvp_image_mapping(image, pc);
+  if (!mapping) return place_outside(image, pc);
+
+  const struct rvp_module *module = &image->modules[mapping->module];
+  const struct rvp_functions *functions = &module->functions;
+  uint64_t address = rvp_linked_address(mapping, pc);
+  struct rvp_place place = {.symbol = RVP_NONE,
+                            .is_reset = is_entry_point(image, mapping, pc),
+                            .file = mapping->module,
+                            .word = rvp_code_word(&module->code, address),
+                            .isa = module->file.isa};
+  uint32_t label = rvp_ranges_find(&functions->ranges, address);
+  if (label != RVP_NONE) {
+    uint32_t function = functions->owners[label];
+    place.symbol = module->first_symbol + function;
+    place.is_entry = address == functions->items[function].symbol.address;
+    place.symbol_end = pc + (functions->labels.items[label].end - address);
+  }
+  return place;
+}

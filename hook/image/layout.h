@@ -1,0 +1,43 @@
+/* The inside of an image, for the files of this folder. */
+#pragma once
+#include <sys/stat.h>
+
+#include "image/code.h"
+#include "image/functions.h"
+#include "image/source.h"
+
+/* One ELF and all that was read from it. */
+struct rvp_module {
+  struct rvp_image_file description;
+  struct rvp_elf_file file;
+  dev_t device; /* With the inode, this tells that two paths are one file. */
+  ino_t inode;
+  struct rvp_functions functions;
+  struct rvp_code code;
+  uint32_t first_symbol;   /* The image's index of its first function. */
+  struct rvp_debug *debug; /* NULL until a source position is asked for. */
+};
+
+/* One argument: an ELF, and where it runs. */
+struct rvp_mapping {
+  uint32_t module;
+  uint64_t offset;
+  uint64_t mask; /* The highest address. Adding the offset wraps there. */
+};
+
+struct rvp_image {
+  struct rvp_module *modules;
+  uint32_t module_count;
+  struct rvp_mapping *mappings;
+  uint32_t mapping_count;
+  uint32_t symbol_count;
+};
+
+/* The mapping that a run-time address belongs to, or NULL. */
+const struct rvp_mapping *rvp_image_mapping(const struct rvp_image *image, uint64_t pc);
+
+const struct rvp_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol);
+
+static inline uint64_t rvp_linked_address(const struct rvp_mapping *mapping, uint64_t pc) {
+  return (pc - mapping->offset) & mapping->mask;
+}

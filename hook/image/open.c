@@ -1,0 +1,89 @@
+/* Builds an image from its PATH[@OFFSET] arguments. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "image/layout.h"
+
+/* Hex after 0x, else decimal, with an optional sign. */
+static bool parse_offset(const char *text, uint64_t *offset) {
+  const char *digits = text + (*text == '-' || *text == '+');
+  if (*digits < '0' || *digits > '9') return false;
+  char *end;
+  errno = 0;
+  *offset = strtoull(text, &end, digits[1] == 'x' || digits[1] == 'X' ? 16 : 10);
+  return !*end && !errno;
+}
+
+/* Cuts "@OFFSET" off `path`, unless a file has that whole name. */
+static bool split_offset(char *path, uint64_t *offset, struct rvp_error *error) {
+  char *at = strrchr(path, '@');
+  if (!at || access(path, F_OK) == 0) return true;
+  *at = '\0';
+  if (parse_offset(at + 1, offset)) return true;
+  if (access(path, F_OK) == 0 && !strchr(at + 1, '/'))
+    return rvp_fail(error, "%s@%s: the offset is not a 64-bit number, such as 0x1000 or -4096",
+                    path, at + 1);
+  *at = '@';
+  return true;
+}
+
+/* Sets `*index` to the file's module, which is read if it is new. */
+static bool find_module(struct rvp_image *image, const char *path, uint32_t *index,
+                        struct rvp_error *error) {
+  struct stat status;
+  if (!*path) return rvp_fail(error, "the name of an ELF file is empty");
+  if (stat(path, &status) != 0) return rvp_fail(error, "%s: %s", path, strerror(errno));
+  for (*index = 0; *index < image->module_count; ++*index) {
+    const struct rvp_module *known = &image->modules[*index];
+    if (known->device == status.st_dev && known->inode == status.st_ino) return true;
+  }
+
+  struct rvp_module empty = {
+      .device = status.st_dev, .inode = status.st_ino, .first_symbol = image->symbol_count};
+  if (!RVP_APPEND(image->modules, image->module_count, &empty)) return rvp_fail_memory(error);
+  struct rvp_module *module = &image->modules[*index];
+  struct rvp_elf_file *file = &module->file;
+  if (!rvp_elf_file_open(file, path, error)) return false;
+  if (!rvp_functions_read(&module->functions, file->elf, *index) ||
+      !rvp_code_read(&module->code, file, &module->functions.labels))
+    return rvp_fail_memory(error);
+  module->description = (struct rvp_image_file){file->path, file->build_id, file->isa};
+  image->symbol_count += module->functions.count;
+  return true;
+}
+
+static bool add_mapping(struct rvp_image *image, const char *argument, struct rvp_error *error) {
+  char *path = strdup(argument);
+  if (!path) return rvp_fail_memory(error);
+  struct rvp_mapping mapping = {0};
+  bool found = split_offset(path, &mapping.offset, error) &&
+               find_module(image, path, &mapping.module, error);
+  free(path);
+  if (!found) return false;
+  mapping.mask = image->modules[mapping.module].file.isa.xlen == 32 ? UINT32_MAX : UINT64_MAX;
+  return RVP_APPEND(image->mappings, image->mapping_count, &mapping) || rvp_fail_memory(error);
+}
+
+struct rvp_image *rvp_image_open(char *const *elfs, uint32_t count, struct rvp_error *error) {
+  struct rvp_image *image = calloc(1, sizeof *image);
+  bool opened = image || rvp_fail_memory(error);
+  for (uint32_t i = 0; opened && i < count; i++) opened = add_mapping(image, elfs[i], error);
+  if (opened) return image;
+  rvp_image_free(image);
+  return NULL;
+}
+
+void rvp_image_free(struct rvp_image *image) {
+  if (!image) return;
+  for (uint32_t i = 0; i < image->module_count; i++) {
+    struct rvp_module *module = &image->modules[i];
+    rvp_code_free(&module->code);
+    rvp_functions_free(&module->functions);
+    rvp_elf_file_close(&module->file);
+  }
+  free(image->modules);
+  free(image->mappings);
+  free(image);
+}
