@@ -5,6 +5,8 @@
 #include "image/code.h"
 #include "image/functions.h"
 #include "image/source.h"
+#include "image/source_paths.h"
+#include "image/units.h"
 
 /* One ELF and all that was read from it. */
 struct rvp_module {
@@ -14,8 +16,9 @@ struct rvp_module {
   ino_t inode;
   struct rvp_functions functions;
   struct rvp_code code;
-  uint32_t first_symbol;   /* The image's index of its first function. */
-  struct rvp_debug *debug; /* NULL until a source position is asked for. */
+  uint32_t first_symbol;  /* The image's index of its first function. */
+  struct rvp_units units; /* Untouched until a source position is asked for. */
+  struct rvp_source_paths paths;
 };
 
 /* One argument: an ELF, and where it runs. */
@@ -31,6 +34,8 @@ struct rvp_image {
   struct rvp_mapping *mappings;
   uint32_t mapping_count;
   uint32_t symbol_count;
+  struct rvp_source_frame *frames; /* The latest result of rvp_source_frames. */
+  uint32_t frame_count;
 };
 
 /* The mapping that a run-time address belongs to, or NULL. */

@@ -79,11 +79,14 @@ void rvp_image_free(struct rvp_image *image) {
   if (!image) return;
   for (uint32_t i = 0; i < image->module_count; i++) {
     struct rvp_module *module = &image->modules[i];
+    rvp_source_paths_free(&module->paths);
+    rvp_units_free(&module->units);
     rvp_code_free(&module->code);
     rvp_functions_free(&module->functions);
     rvp_elf_file_close(&module->file);
   }
   free(image->modules);
   free(image->mappings);
+  free(image->frames);
   free(image);
 }

@@ -1,0 +1,129 @@
+#include "image/source.h"
+
+#include <dwarf.h>
+#include <setjmp.h>
+
+#include "image/layout.h"
+#include "image/origin.h"
+
+/* libdw exits when memory runs out, unless a handler leaves by longjmp. The handler is given no
+ * argument, so this is how it finds the call in progress. */
+static _Thread_local jmp_buf escape;
+
+__attribute__((noreturn)) static void escape_from_libdw(void) { longjmp(escape, 1); }
+
+/* What DWARF has at one linked address. */
+struct lookup {
+  struct rvp_module *module;
+  uint64_t address;
+  struct rvp_unit *unit; /* NULL if there is none. */
+  uint32_t scope;        /* The innermost, or RVP_NONE. */
+};
+
+static bool look_up(struct lookup *at) {
+  struct rvp_module *module = at->module;
+  if (!rvp_units_index(&module->units, module->file.elf, &module->code, &module->functions.labels,
+                       escape_from_libdw) ||
+      !rvp_units_find(&module->units, at->address, &at->unit))
+    return false;
+  at->scope = at->unit ? rvp_ranges_find(&at->unit->scopes.ranges, at->address) : RVP_NONE;
+  return true;
+}
+
+/* The position that the line table gives. This and the next are false without memory. */
+static bool read_line(const struct lookup *at, const char **file, uint32_t *line) {
+  const struct rvp_line *row = at->unit ? rvp_line_table_find(&at->unit->lines, at->address) : NULL;
+  *file = row ? rvp_source_path(&at->module->paths, at->unit->die.cu, row->file) : "";
+  *line = row ? row->line : 0;
+  return *file != NULL;
+}
+
+/* The position in a pair of attributes. After LTO, they and their files may be another unit's. */
+static bool read_position(const struct lookup *at, Dwarf_Die *die, unsigned file_attribute,
+                          unsigned line_attribute, const char **file, uint32_t *line) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number;
+  bool known = dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &number) == 0;
+  *line = known ? (uint32_t)number : 0;
+  known = dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &number) == 0;
+  *file = known ? rvp_source_path(&at->module->paths, attribute.cu, number) : "";
+  return *file != NULL;
+}
+
+static bool read_declared_position(const struct lookup *at, Dwarf_Die *die,
+                                   struct rvp_declaration *declaration) {
+  return read_position(at, die, DW_AT_decl_file, DW_AT_decl_line, &declaration->file,
+                       &declaration->line);
+}
+
+static bool declare_function(struct rvp_image *image, uint32_t symbol,
+                             struct rvp_declaration *declaration) {
+  const struct rvp_function *function = rvp_image_function(image, symbol);
+  struct lookup at = {.module = &image->modules[function->symbol.file],
+                      .address = function->symbol.address};
+  if (!look_up(&at)) return false;
+  *declaration = (struct rvp_declaration){.symbol = function->symbol.name, .file = ""};
+  if (at.scope != RVP_NONE) {
+    struct rvp_scope *scopes = at.unit->scopes.items, *scope = &scopes[at.scope];
+    while (scope->parent != RVP_NONE) scope = &scopes[scope->parent];
+    if (!read_declared_position(&at, &scope->die, declaration)) return false;
+  }
+  /* Assembly has lines but no declarations. */
+  if (!*declaration->file && !read_line(&at, &declaration->file, &declaration->line)) return false;
+  declaration->origin = rvp_origin_of(declaration->symbol, declaration->file);
+  if (!*declaration->file) declaration->file = function->file_name;
+  return true;
+}
+
+/* Appends the frames at an address to the image's, innermost first. */
+static bool collect_frames(struct rvp_image *image, uint64_t pc) {
+  struct rvp_source_frame frame = {.file = ""};
+  const struct rvp_mapping *mapping = rvp_image_mapping(image, pc);
+  struct lookup at = {.scope = RVP_NONE};
+  if (mapping) {
+    at.module = &image->modules[mapping->module];
+    at.address = rvp_linked_address(mapping, pc);
+    if (!look_up(&at) || !read_line(&at, &frame.file, &frame.line)) return false;
+  }
+  while (at.scope != RVP_NONE) {
+    struct rvp_scope *scope = &at.unit->scopes.items[at.scope];
+    if (scope->parent == RVP_NONE) break;
+    frame.inlined.symbol = rvp_scope_symbol(&scope->die);
+    if (!read_declared_position(&at, &scope->die, &frame.inlined)) return false;
+    frame.inlined.origin = rvp_origin_of(frame.inlined.symbol, frame.inlined.file);
+    /* A call whose name was lost to damage stays part of its caller. */
+    if (*frame.inlined.symbol && !RVP_APPEND(image->frames, image->frame_count, &frame))
+      return false;
+    frame = (struct rvp_source_frame){0};
+    if (!read_position(&at, &scope->die, DW_AT_call_file, DW_AT_call_line, &frame.file,
+                       &frame.line))
+      return false;
+    at.scope = scope->parent;
+  }
+  return RVP_APPEND(image->frames, image->frame_count, &frame);
+}
+
+static void reverse(struct rvp_source_frame *frames, uint32_t count) {
+  for (uint32_t i = 0; i < count / 2; i++) {
+    struct rvp_source_frame moved = frames[i];
+    frames[i] = frames[count - 1 - i];
+    frames[count - 1 - i] = moved;
+  }
+}
+
+bool rvp_source_declaration(struct rvp_image *image, uint32_t symbol,
+                            struct rvp_declaration *declaration) {
+  if (setjmp(escape)) return false;
+  return declare_function(image, symbol, declaration);
+}
+
+bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_source_frame **frames,
+                       uint32_t *count) {
+  image->frame_count = 0;
+  if (setjmp(escape)) return false;
+  if (!collect_frames(image, pc)) return false;
+  reverse(image->frames, image->frame_count);
+  *frames = image->frames;
+  *count = image->frame_count;
+  return true;
+}
