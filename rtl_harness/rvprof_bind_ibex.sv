@@ -1,0 +1,42 @@
+// Attaches rvprof to every Ibex. Define RVFI. The target is ibex_top, since the clock of ibex_core
+// stops during sleep.
+bind ibex_top rvprof_ibex rvprof (
+    .fetch_stall(u_ibex_core.perf_iside_wait),
+    .data_stall (u_ibex_core.perf_dside_wait),
+    .*
+);
+
+// verilator lint_save
+// verilator lint_off DECLFILENAME
+// verilator lint_off TIMESCALEMOD
+
+// The stalls are the events of mhpmcounter4 and mhpmcounter3, taken where they arise, so they are
+// there whatever MHPMCounterNum and mcountinhibit say.
+module rvprof_ibex (
+    input wire        clk_i,
+    input wire        rst_ni,
+    input wire [31:0] hart_id_i,
+    input wire        rvfi_valid,
+    input wire [31:0] rvfi_pc_rdata,
+    input wire [31:0] rvfi_insn,
+    input wire        rvfi_trap,
+    input wire        rvfi_intr,
+    input wire [ 4:0] rvfi_rd_addr,
+    input wire [31:0] rvfi_rd_wdata,
+    input wire        fetch_stall,
+    input wire        data_stall
+);
+  // RVFI reports an instruction a cycle after it ends, when the next may already be stalling.
+  logic [1:0] events = '0;
+  always @(posedge clk_i) events <= {data_stall, fetch_stall};
+
+  rvprof_event_monitor #(.NAMES("fetch_stalls,data_stalls"), .COUNTERS(2)) monitor (
+      .clk(clk_i),
+      .hart_id(hart_id_i),
+      .rvfi_valid(rvfi_valid & rst_ni),
+      .rvfi_trap(rvfi_trap & rvfi_valid & rst_ni),
+      .*
+  );
+endmodule
+
+// verilator lint_restore

@@ -1,0 +1,116 @@
+// Sends each instruction that retires on an RVFI port to rvprof. Link the model with librvprof, and
+// run it with +rvprof_elf=FILE. All instances write one profile.
+
+// verilator lint_save
+// verilator lint_off BLKSEQ
+// verilator lint_off DECLFILENAME
+// verilator lint_off TIMESCALEMOD
+
+// These ports never change, so any way of connecting them keeps building. Channel 0 is the oldest
+// of a cycle. Only clk, rvfi_valid and rvfi_pc_rdata are needed: tie what a core lacks to zero.
+module rvprof_monitor #(
+    parameter int XLEN = 32,
+    parameter int NRET = 1
+) (
+    input wire                 clk,
+    input wire [         31:0] hart_id,
+    input wire [     NRET-1:0] rvfi_valid,
+    input wire [NRET*XLEN-1:0] rvfi_pc_rdata,
+    input wire [  NRET*32-1:0] rvfi_insn,
+    input wire [     NRET-1:0] rvfi_trap,
+    input wire [     NRET-1:0] rvfi_intr,
+    input wire [   NRET*5-1:0] rvfi_rd_addr,
+    input wire [NRET*XLEN-1:0] rvfi_rd_wdata
+);
+  rvprof_event_monitor #(.XLEN(XLEN), .NRET(NRET)) monitor (.events(1'b0), .*);
+endmodule
+
+// The same, with up to eight counters. NAMES is a list such as "misses,stalls", and `events` has a
+// field of EVENT_BITS for each, the first name's lowest: how many happened in this cycle. They are
+// charged to the first instruction that retires in this cycle or later.
+module rvprof_event_monitor #(
+    parameter int    XLEN       = 32,
+    parameter int    NRET       = 1,
+    parameter string NAMES      = "",
+    parameter int    COUNTERS   = 1,
+    parameter int    EVENT_BITS = 1
+) (
+    input wire                           clk,
+    input wire [                   31:0] hart_id,
+    input wire [               NRET-1:0] rvfi_valid,
+    input wire [          NRET*XLEN-1:0] rvfi_pc_rdata,
+    input wire [            NRET*32-1:0] rvfi_insn,
+    input wire [               NRET-1:0] rvfi_trap,
+    input wire [               NRET-1:0] rvfi_intr,
+    input wire [             NRET*5-1:0] rvfi_rd_addr,
+    input wire [          NRET*XLEN-1:0] rvfi_rd_wdata,
+    input wire [COUNTERS*EVENT_BITS-1:0] events
+);
+  // The C side, and what each of these means, is in dpi/dpi.h.
+  import "DPI-C" function chandle rvprof_dpi_attach(string path, string names, int counters);
+  import "DPI-C" function string rvprof_dpi_next_plusarg();
+  import "DPI-C" function void rvprof_dpi_plusarg(string value);
+  import "DPI-C" function void rvprof_dpi_start();
+  import "DPI-C" function void rvprof_dpi_select_hart(chandle self, int unsigned id);
+  import "DPI-C" function int rvprof_dpi_retire(
+    chandle self, longint unsigned cycle, longint unsigned pc, int unsigned insn,
+    longint unsigned rd, longint unsigned rd_value);
+  import "DPI-C" function int rvprof_dpi_flag(
+    chandle self, longint unsigned cycle, longint unsigned pc, bit valid, bit trap, bit intr);
+  import "DPI-C" function void rvprof_dpi_count(chandle self, int counter, longint unsigned amount);
+  import "DPI-C" function void rvprof_dpi_finish();
+
+  // Initialisers run before any initial block, so all instances are known when the first starts.
+  chandle self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
+  longint unsigned cycle = 0;
+  longint unsigned selected_hart = '1;
+  longint unsigned uncharged[COUNTERS] = '{default: 0};
+
+  initial begin
+    string name, value;
+`ifdef VERILATOR
+    // Adding no arguments keeps the queries from aborting where commandArgs was never called.
+    $c("Verilated::threadContextp()->commandArgsAdd(0, static_cast<const char**>(nullptr));");
+`endif
+    forever begin
+      name = rvprof_dpi_next_plusarg();
+      if (name == "") break;
+      if ($value$plusargs({name, "%s"}, value)) rvprof_dpi_plusarg(value);
+    end
+    rvprof_dpi_start();
+  end
+
+  // A testbench pays for each line here on every cycle, so whatever is rare is a call of its own.
+  always @(posedge clk) begin
+    cycle++;
+    for (int i = 0; i < COUNTERS; i++) uncharged[i] += 64'(events[i*EVENT_BITS+:EVENT_BITS]);
+    for (int channel = 0; channel < NRET; channel++) begin
+      if (rvfi_valid[channel] | rvfi_trap[channel]) sample(channel);
+    end
+  end
+
+  task automatic sample(int channel);
+    longint unsigned pc = 64'(rvfi_pc_rdata[channel*XLEN+:XLEN]);
+    if (64'(hart_id) != selected_hart) begin
+      selected_hart = 64'(hart_id);
+      rvprof_dpi_select_hart(self, hart_id);
+    end
+    if (rvfi_trap[channel] | rvfi_intr[channel]) begin
+      if (rvprof_dpi_flag(self, cycle, pc, rvfi_valid[channel], rvfi_trap[channel],
+                          rvfi_intr[channel]) == 0) return;
+    end
+    if (rvprof_dpi_retire(self, cycle, pc, rvfi_insn[channel*32+:32],
+                          64'(rvfi_rd_addr[channel*5+:5]),
+                          64'(rvfi_rd_wdata[channel*XLEN+:XLEN])) != 0) $finish;
+    for (int i = 0; i < COUNTERS; i++) begin
+      if (NAMES != "" && uncharged[i] != 0) begin
+        rvprof_dpi_count(self, i, uncharged[i]);
+        uncharged[i] = 0;
+      end
+    end
+  endtask
+
+  final rvprof_dpi_finish();
+endmodule
+
+// verilator lint_restore

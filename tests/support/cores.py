@@ -1,0 +1,78 @@
+"""Real PicoRV32 and Ibex under Verilator, built once in each build folder, and firmware for them.
+
+A model runs as `MODEL fw.elf +rvprof_elf=fw.elf`. Its board is Spike's, so what `firmware.build`
+makes runs on Ibex as it is, but for Ibex's vectored mtvec. See rtl_harness/testbench/board.sv.
+"""
+
+import fcntl
+import re
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from support import firmware
+from support.programs import Output, run
+
+HARNESS = firmware.ROOT / "rtl_harness"
+TESTBENCH = HARNESS / "testbench"
+SOURCES = firmware.FIXTURES / "cores"
+
+
+@contextmanager
+def locked(folder):
+    """Tests run side by side, and share what they build."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder
+
+
+@dataclass
+class Cores:
+    build: Path
+
+    def model(self, core, monitor="rvprof", tracer=False, fst=False, optimise="-O1"):
+        """The path of a model of "ibex" or "picorv32". `monitor` is "rvprof", "empty" or None.
+
+        Ibex's `tracer` writes trace_core_00000000.log, and `fst` waves.fst, in the working folder.
+        """
+        bind = HARNESS / f"rvprof_bind_{core}.sv"
+        sources = {
+            "rvprof": [HARNESS / "rvprof_monitor.sv", bind],
+            "empty": [TESTBENCH / "empty_monitor.sv", TESTBENCH / "empty_monitor.cpp", bind],
+            None: [],
+        }[monitor] + [TESTBENCH / "bind_ibex_tracer.sv"] * tracer
+        name = f"{core}-{monitor or 'bare'}{'-tracer' * tracer}{'-fst' * fst}{optimise}"
+        with locked(self.build / "models" / name) as folder:
+            settings = {
+                "CORE": core,
+                "BUILD": self.build,
+                "OUT": folder,
+                "PYTHON": sys.executable,
+                "MONITOR": " ".join(map(str, sources)),
+                "EXTRA": "--trace-fst" * fst,
+                "OPTIMISE": optimise,
+            }
+            assignments = [f"{key}={value}" for key, value in settings.items()]
+            run("make", "-f", TESTBENCH / "Makefile", *assignments, timeout=900)
+        return folder / "Vtestbench"
+
+    def profile(self, core, elf, folder, *plusargs):
+        """Runs an ELF to its end, and checks that the cycles sum to the run's length."""
+        done = run(self.model(core), elf, f"+rvprof_elf={elf}", f"+rvprof_out={folder}", *plusargs)
+        output = Output(folder)
+        output.printed = done.stdout.decode()
+        output.run_length = int(re.search(r"records in (\d+) cycles", output.printed)[1])
+        assert sum(output.folded.values()) == output.totals["cycles"]
+        assert plusargs or output.totals["cycles"] == output.run_length
+        return output
+
+
+def build_firmware(elf, core, *sources, flags="-O2"):
+    """As `firmware.build`, for one of the cores. On PicoRV32, IRQs call on_irq(pending) if any."""
+    flags += f" -I{SOURCES} -DCORE_{core.upper()}"
+    if core == "picorv32":
+        flags += " -Wl,--entry=reset,--section-start=.irq=0x10"
+        sources += (SOURCES / "picorv32_start.S",)
+    return firmware.build(elf, *sources, isa="rv32imc", flags=flags)
