@@ -9,6 +9,12 @@ struct rvp_style {
   bool colour;
 };
 
+#define RVP_BOLD "\033[1m"
+#define RVP_BOLD_RED "\033[1;31m"
+#define RVP_PLAIN "\033[0m"
+
+struct rvp_style rvp_style_of(FILE *stream);
+
 /* Where a table is too wide, its text is cut to a readable length, then optional columns go from
  * the right, and then its text is cut further. A number is never cut. */
 enum rvp_column_role { RVP_NUMBER_COLUMN, RVP_OPTIONAL_COLUMN, RVP_TEXT_COLUMN };

@@ -1,10 +1,12 @@
 /* The figures of one function, under the names that profile.json, CSV and budgets share:
  *   name symbol file line address size category calls primitive_calls
  *   self_instructions total_instructions self_cycles total_cycles self_COUNTER total_COUNTER ipc
+ *   time_self_ns time_total_ns
  *   completed_calls min_latency mean_latency max_latency p50_latency p95_latency p99_latency
  *   max_stack containment caller_count contained_in mix_integer mix_multiply ... */
 #pragma once
 #include "profile/edges.h"
+#include "profile/number.h"
 
 enum rvp_value_type { RVP_TEXT, RVP_ADDRESS, RVP_INTEGER, RVP_REAL };
 
@@ -21,7 +23,7 @@ struct rvp_value {
 struct rvp_column {
   char *name;
   enum rvp_value_type type;
-  bool absent; /* It needs cycles and the profile has none: only profile.json lists it. */
+  bool absent; /* The profile lacks the cycles or clock it needs: only profile.json lists it. */
   unsigned figure, argument; /* Private. */
 };
 
@@ -41,6 +43,12 @@ uint32_t rvp_columns_find(const struct rvp_columns *columns, const char *name);
 
 struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t column,
                                    uint32_t function);
+
+/* Not known if the divisor is 0. */
+struct rvp_value rvp_quotient(double dividend, uint64_t divisor);
+
+/* A known value that is not text, as JSON and CSV spell it. */
+struct rvp_number rvp_format_value(struct rvp_value value);
 
 /* "user", "library", "runtime" and "trap_handler". */
 extern const char *const rvp_category_names[RVP_CATEGORY_COUNT];

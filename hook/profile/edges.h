@@ -21,6 +21,7 @@ extern const char *const rvp_containment_names[RVP_SHARED + 1]; /* "root", "cont
 /* One function's edges, each list with the greatest total in the default metric first. */
 struct rvp_neighbours {
   const struct rvp_edge **callers, **callees;
+  const struct rvp_edge *as_root; /* Its entries as a root, from caller RVP_NONE; or NULL. */
   uint32_t caller_count, callee_count;
   enum rvp_containment containment;
   uint32_t sharers;   /* Its callers, but for itself and pseudo-frames. */

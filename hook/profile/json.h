@@ -5,6 +5,8 @@
 #include "profile/profile.h"
 #include "support/error.h"
 
+enum { RVP_FORMAT_VERSION = 1 };
+
 bool rvp_profile_save(const struct rvp_profile *profile, FILE *stream, struct rvp_error *error);
 
 /* Reads an output folder or its profile.json, and checks every index in it. NULL on failure. */

@@ -2,6 +2,7 @@
 #pragma once
 #include "profile/profile.h"
 #include "support/error.h"
+#include "support/order.h"
 
 /* By its name, its symbol, its C++ name without the parameters, or FILE:NAME. Several functions
  * may answer to one name. */
@@ -20,7 +21,14 @@ static inline bool rvp_has_metric(const struct rvp_profile *profile, uint32_t me
   return metric != RVP_CYCLES || profile->has_cycles;
 }
 
+static inline bool rvp_has_time(const struct rvp_profile *profile) {
+  return profile->has_cycles && profile->clock_hz;
+}
+
 /* The indices of the functions of one kind, by falling self cost, then total cost, then name. The
  * caller frees them. NULL without memory. */
 uint32_t *rvp_rank_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,
                              uint32_t metric, uint32_t *count);
+
+/* Orders by name, then by what tells namesakes apart, so that outputs do not depend on indices. */
+int rvp_compare_functions(const struct rvp_profile *profile, uint32_t first, uint32_t second);

@@ -1,0 +1,105 @@
+#include "export/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/export.h"
+#include "profile/lookup.h"
+#include "profile/number.h"
+
+void rvp_print_totals(const struct rvp_profile *profile, FILE *stream) {
+  const uint64_t *totals = profile->totals;
+  (void)fprintf(stream, "%" PRIu64 " instructions", totals[RVP_INSTRUCTIONS]);
+  if (profile->has_cycles)
+    (void)fprintf(stream, ", %" PRIu64 " cycles, IPC %s", totals[RVP_CYCLES],
+                  rvp_format_ratio(totals[RVP_INSTRUCTIONS], totals[RVP_CYCLES]).text);
+  if (rvp_has_time(profile))
+    (void)fprintf(stream, ", %s", rvp_format_time(totals[RVP_CYCLES], profile->clock_hz).text);
+  if (profile->runs > 1) (void)fprintf(stream, " in %" PRIu64 " runs", profile->runs);
+  (void)fputc('\n', stream);
+  for (uint32_t i = RVP_FIRST_COUNTER; i < profile->metric_count; i++)
+    (void)fprintf(stream, "%" PRIu64 " %s\n", totals[i], profile->metric_names[i]);
+}
+
+static void add_columns(struct rvp_table *table, const struct rvp_profile *profile,
+                        enum rvp_function_kind kind, uint32_t metric) {
+  const char *unit = metric == RVP_INSTRUCTIONS ? "instr" : profile->metric_names[metric];
+  rvp_table_column(table, RVP_NUMBER_COLUMN, "self %s", unit);
+  rvp_table_column(table, RVP_OPTIONAL_COLUMN, "self%%");
+  rvp_table_column(table, RVP_NUMBER_COLUMN, "total %s", unit);
+  rvp_table_column(table, RVP_OPTIONAL_COLUMN, "total%%");
+  if (kind == RVP_OUT_OF_LINE) rvp_table_column(table, RVP_OPTIONAL_COLUMN, "calls");
+  if (profile->has_cycles) rvp_table_column(table, RVP_OPTIONAL_COLUMN, "IPC");
+  if (!rvp_has_time(profile)) return;
+  rvp_table_column(table, RVP_OPTIONAL_COLUMN, "self time");
+  rvp_table_column(table, RVP_OPTIONAL_COLUMN, "total time");
+}
+
+static void add_figures(struct rvp_table *table, const struct rvp_profile *profile,
+                        const struct rvp_function *function, uint32_t metric) {
+  const uint64_t *self = function->self, *total = function->total;
+  rvp_table_cell(table, "%" PRIu64, self[metric]);
+  rvp_table_cell(table, "%s", rvp_format_percent(self[metric], profile->totals[metric]).text);
+  rvp_table_cell(table, "%" PRIu64, total[metric]);
+  rvp_table_cell(table, "%s", rvp_format_percent(total[metric], profile->totals[metric]).text);
+  if (function->kind == RVP_OUT_OF_LINE) rvp_table_cell(table, "%" PRIu64, function->calls);
+  if (profile->has_cycles)
+    rvp_table_cell(table, "%s", rvp_format_ratio(self[RVP_INSTRUCTIONS], self[RVP_CYCLES]).text);
+  if (!rvp_has_time(profile)) return;
+  rvp_table_cell(table, "%s", rvp_format_time(self[RVP_CYCLES], profile->clock_hz).text);
+  rvp_table_cell(table, "%s", rvp_format_time(total[RVP_CYCLES], profile->clock_hz).text);
+}
+
+/* Namesakes are told apart by their files, or else by their addresses. */
+static void add_name(struct rvp_table *table, const struct rvp_function *function,
+                     const struct rvp_map *namesakes) {
+  if (rvp_map_get(namesakes, (uintptr_t)function->name, 0) == 0)
+    rvp_table_cell(table, "%s", function->name);
+  else if (*function->file)
+    rvp_table_cell(table, "%s (%s)", function->name, basename(function->file));
+  else
+    rvp_table_cell(table, "%s (0x%" PRIx64 ")", function->name, function->address);
+}
+
+bool rvp_print_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,
+                         const char *title, uint32_t metric, uint64_t rows, FILE *stream) {
+  uint32_t count, *ranked = rvp_rank_functions(profile, kind, metric, &count);
+  struct rvp_table table = {.out_of_memory = !ranked};
+  struct rvp_map namesakes = {0}; /* How many more functions have the name. */
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t *slot = rvp_map_slot(&namesakes, (uintptr_t)profile->functions[ranked[i]].name, 0);
+    if (slot)
+      *slot = *slot == RVP_NONE ? 0 : *slot + 1;
+    else
+      table.out_of_memory = true;
+  }
+  add_columns(&table, profile, kind, metric);
+  rvp_table_column(&table, RVP_TEXT_COLUMN, "%s", title);
+  for (uint32_t i = 0; i < count && i < rows; i++) {
+    add_figures(&table, profile, &profile->functions[ranked[i]], metric);
+    add_name(&table, &profile->functions[ranked[i]], &namesakes);
+  }
+  rvp_map_free(&namesakes);
+  free(ranked);
+  if (!rvp_table_print(&table, rvp_style_of(stream), stream)) return false;
+  if (count > rows) (void)fprintf(stream, "and %" PRIu64 " more\n", count - rows);
+  return true;
+}
+
+void rvp_print_warnings(const struct rvp_profile *profile, FILE *stream) {
+  const char *label = rvp_style_of(stream).colour ? RVP_BOLD_RED "warning:" RVP_PLAIN : "warning:";
+  for (uint32_t i = 0; i < profile->warning_count; i++)
+    (void)fprintf(stream, "%s %s\n", label, profile->warnings[i]);
+}
+
+bool rvp_export_summary(const struct rvp_profile *profile, unsigned rows, FILE *stream,
+                        struct rvp_error *error) {
+  rvp_print_totals(profile, stream);
+  (void)fputc('\n', stream);
+  bool ok = rvp_print_functions(profile, RVP_OUT_OF_LINE, "function", rvp_default_metric(profile),
+                                rows, stream);
+  if (profile->warning_count) (void)fputc('\n', stream);
+  rvp_print_warnings(profile, stream);
+  return ok || rvp_fail_memory(error);
+}

@@ -1,0 +1,89 @@
+#include "profile/lookup.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/suggest.h"
+
+static bool has_name(const struct rvp_function *function, const char *name) {
+  size_t length = strlen(name);
+  if (strncmp(function->name, name, length) == 0 &&
+      (function->name[length] == '\0' || (length && function->name[length] == '(')))
+    return true;
+  return length && strcmp(function->symbol, name) == 0;
+}
+
+static bool path_ends_with(const char *path, const char *end, size_t end_length) {
+  size_t length = strlen(path);
+  if (!end_length || end_length > length) return false;
+  const char *tail = path + length - end_length;
+  return memcmp(tail, end, end_length) == 0 && (tail == path || tail[-1] == '/');
+}
+
+bool rvp_function_is_named(const struct rvp_function *function, const char *name) {
+  const char *colon = strchr(name, ':');
+  return has_name(function, name) ||
+         (colon && path_ends_with(function->file, name, (size_t)(colon - name)) &&
+          has_name(function, colon + 1));
+}
+
+bool rvp_require_function(const struct rvp_profile *profile, const char *name,
+                          struct rvp_error *error) {
+  for (uint32_t i = 0; i < profile->function_count; i++)
+    if (rvp_function_is_named(&profile->functions[i], name)) return true;
+  struct rvp_suggester suggester = {.typed = name};
+  for (uint32_t i = 0; i < profile->function_count; i++)
+    rvp_suggest_offer(&suggester, profile->functions[i].name);
+  return rvp_fail(error, "no function '%.400s' in this profile%s", name,
+                  rvp_suggest_text(&suggester, ""));
+}
+
+bool rvp_find_metric(const struct rvp_profile *profile, const char *name, uint32_t *metric,
+                     struct rvp_error *error) {
+  *metric = rvp_default_metric(profile);
+  if (!name) return true;
+  for (*metric = 0; *metric < profile->metric_count; ++*metric)
+    if (rvp_has_metric(profile, *metric) && strcmp(profile->metric_names[*metric], name) == 0)
+      return true;
+  rvp_error_set(error, "no metric '%.200s' in this profile; it has instructions", name);
+  for (uint32_t i = RVP_CYCLES; i < profile->metric_count; i++)
+    if (rvp_has_metric(profile, i))
+      rvp_error_set(error, "%s, %s", error->text, profile->metric_names[i]);
+  return false;
+}
+
+int rvp_compare_functions(const struct rvp_profile *profile, uint32_t first, uint32_t second) {
+  const struct rvp_function *a = &profile->functions[first], *b = &profile->functions[second];
+  if (a->name != b->name) return strcmp(a->name, b->name);
+  if (a->kind != b->kind) return rvp_compare(a->kind, b->kind);
+  if (a->file != b->file) return strcmp(a->file, b->file);
+  if (a->address != b->address) return rvp_compare(a->address, b->address);
+  return rvp_compare(first, second);
+}
+
+struct ranking {
+  const struct rvp_profile *profile;
+  uint32_t metric;
+};
+
+static int by_rank(uint32_t first, uint32_t second, const void *context) {
+  const struct ranking *ranking = context;
+  uint32_t metric = ranking->metric;
+  const struct rvp_function *a = &ranking->profile->functions[first];
+  const struct rvp_function *b = &ranking->profile->functions[second];
+  if (a->self[metric] != b->self[metric]) return rvp_compare(b->self[metric], a->self[metric]);
+  if (a->total[metric] != b->total[metric]) return rvp_compare(b->total[metric], a->total[metric]);
+  return rvp_compare_functions(ranking->profile, first, second);
+}
+
+uint32_t *rvp_rank_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,
+                             uint32_t metric, uint32_t *count) {
+  uint32_t *ranked = rvp_indices(profile->function_count);
+  *count = 0;
+  if (!ranked) return NULL;
+  for (uint32_t i = 0; i < profile->function_count; i++)
+    if (profile->functions[i].kind == kind) ranked[(*count)++] = i;
+  rvp_sort_indices(ranked, *count, by_rank, &(struct ranking){profile, metric});
+  return ranked;
+}
