@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from support import firmware
+from support.cores import Cores
 from support.programs import Programs
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,6 +16,11 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def programs(request):
     return Programs(request.config.getoption("--build").resolve())
+
+
+@pytest.fixture(scope="session")
+def cores(programs):
+    return Cores(programs.build)
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ $(OUT)/Vtestbench: $(sources) $(library) $(wildcard $(here)/*)
 	$(VERILATOR) --cc --exe --prefix Vtestbench -Mdir $(OUT) --output-split 0 $(design) \
 	  $(here)/main.cpp $(here)/memory.cpp -CFLAGS -std=gnu++17 \
 	  -LDFLAGS '$(library) $(shell pkg-config --libs libdw libelf libcjson zlib) -liberty'
-	$(MAKE) -C $(OUT) -f Vtestbench.mk OBJCACHE=ccache OPT_FAST=$(OPTIMISE) OPT_GLOBAL=-O1
+	$(MAKE) -C $(OUT) -f Vtestbench.mk OBJCACHE=ccache OPT_FAST=$(OPTIMISE) OPT_GLOBAL=$(OPTIMISE)
 
 .PHONY: lint
 lint:

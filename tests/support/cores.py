@@ -17,6 +17,7 @@ from support.programs import Output, run
 HARNESS = firmware.ROOT / "rtl_harness"
 TESTBENCH = HARNESS / "testbench"
 SOURCES = firmware.FIXTURES / "cores"
+QUICK_BUILD = ["OBJCACHE=ccache", "OPT_FAST=-O0", "OPT_GLOBAL=-O0", "CXX=g++", "LINK=g++", "AR=ar"]
 
 
 @contextmanager
@@ -57,6 +58,18 @@ class Cores:
             assignments = [f"{key}={value}" for key, value in settings.items()]
             run("make", "-f", TESTBENCH / "Makefile", *assignments, timeout=900)
         return folder / "Vtestbench"
+
+    def verilate(self, folder, top, *arguments, verilator="verilator"):
+        """Builds any other testbench against the build's library, for quick compilation."""
+        libraries = run("pkg-config", "--libs", "libdw", "libelf", "libcjson", "zlib").stdout
+        link = f"{self.build}/librvprof.a {libraries.decode().strip()} -liberty"
+        model = folder / f"V{top}"
+        if model.exists() and model.stat().st_mtime < (self.build / "librvprof.a").stat().st_mtime:
+            model.unlink()
+        options = ["--cc", "--exe", "--top-module", top, "-Mdir", folder, "-LDFLAGS", link]
+        run(verilator, *options, "-CFLAGS", "-std=gnu++17", *arguments)
+        run("make", "-C", folder, "-f", f"V{top}.mk", *QUICK_BUILD, timeout=900)
+        return model
 
     def profile(self, core, elf, folder, *plusargs):
         """Runs an ELF to its end, and checks that the cycles sum to the run's length."""
