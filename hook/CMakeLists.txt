@@ -1,6 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c ${PROJECT_SOURCE_DIR}/rtl_harness/dpi/*.c)
 
-add_library(rvprof_objects OBJECT ${sources})
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedPages.cmake)
+set(pages ${CMAKE_CURRENT_BINARY_DIR}/html_pages.c)
+rvprof_embed_pages(${pages} report.html diff.html cycles.js)
+
+add_library(rvprof_objects OBJECT ${sources} ${pages})
 target_link_libraries(rvprof_objects PRIVATE rvprof_internal)
 target_compile_options(rvprof_objects PRIVATE -fno-semantic-interposition)
 

@@ -16,7 +16,7 @@ typedef bool rvp_exporter(const struct rvp_profile *profile,
                           struct rvp_error *error);
 
 rvp_exporter rvp_export_pprof, rvp_export_folded, rvp_export_json, rvp_export_callgrind,
-    rvp_export_pstats, rvp_export_csv, rvp_export_timeline_csv;
+    rvp_export_pstats, rvp_export_csv, rvp_export_timeline_csv, rvp_export_html, rvp_export_svg;
 
 struct rvp_format {
   const char *name;

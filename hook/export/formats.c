@@ -16,6 +16,8 @@ static const struct rvp_format formats[] = {
     {"pprof", rvp_export_pprof, ".pb.gz", "for go tool pprof", .in_folder = true, .binary = true},
     {"folded", rvp_export_folded, ".folded", "stacks for flamegraph.pl, inferno and speedscope",
      .in_folder = true},
+    {"html", rvp_export_html, ".html", "the interactive report, in one file", .in_folder = true},
+    {"svg", rvp_export_svg, ".svg", "a flame graph that stands alone", .in_folder = false},
     {"callgrind", rvp_export_callgrind, ".callgrind", "for KCachegrind and callgrind_annotate",
      .in_folder = false},
     {"pstats", rvp_export_pstats, ".pstats", "for snakeviz, flameprof and Python's pstats",

@@ -1,0 +1,81 @@
+#include "export/html.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "export/html_pages.h"
+#include "export/text.h"
+#include "profile/json.h"
+
+/* Only "<" can end a script element or open a comment in it. JSON has it only in strings, where an
+ * escape means the same; page/shell.js undoes this when it saves the file. */
+static ssize_t write_script_text(void *page, const char *text, size_t size) {
+  const char *end = text + size;
+  for (const char *bracket; (bracket = memchr(text, '<', (size_t)(end - text)));) {
+    (void)fwrite(text, 1, (size_t)(bracket - text), page);
+    (void)fputs("\\u003c", page);
+    text = bracket + 1;
+  }
+  (void)fwrite(text, 1, (size_t)(end - text), page);
+  return (ssize_t)size;
+}
+
+/* Streams the profile as the text of an open script element, and ends the element. */
+static bool write_profile(const struct rvp_profile *profile, FILE *page, struct rvp_error *error) {
+  FILE *script = fopencookie(page, "w", (cookie_io_functions_t){.write = write_script_text});
+  if (!script) return rvp_fail_memory(error);
+  bool saved = rvp_profile_save(profile, script, error);
+  (void)fclose(script); /* Cannot fail: write errors stick to the page. */
+  (void)fputs("</script>\n", page);
+  return saved;
+}
+
+/* Writes a page up to where its data goes, and returns the rest. */
+static const char *write_start(const char *html, FILE *page) {
+  const char *rest = strstr(html, "</body>");
+  (void)fwrite(html, 1, (size_t)(rest - html), page);
+  return rest;
+}
+
+static void open_profile(const char *id, const struct rvp_profile *profile, uint32_t metric,
+                         FILE *page) {
+  (void)fprintf(page, "<script type=\"application/json\" id=\"%s\" data-metric=\"", id);
+  rvp_write_html_text(page, profile->metric_names[metric]);
+  (void)fputc('"', page);
+}
+
+bool rvp_export_html(const struct rvp_profile *profile, const struct rvp_export_options *options,
+                     FILE *stream, struct rvp_error *error) {
+  const char *rest = write_start(rvp_report_html, stream);
+  if (profile->has_cycles) (void)fprintf(stream, "<script>\n%s</script>\n", rvp_cycles_js);
+  open_profile("profile", profile, options->metric, stream);
+  (void)fputc('>', stream);
+  if (!write_profile(profile, stream, error)) return false;
+  (void)fputs(rest, stream);
+  return true;
+}
+
+static bool write_side(const char *id, const struct rvp_diff_side *side, FILE *page,
+                       struct rvp_error *error) {
+  open_profile(id, side->profile, side->metric, page);
+  (void)fputs(" data-title=\"", page);
+  rvp_write_html_text(page, side->title);
+  (void)fputs("\" data-matches=\"[", page);
+  /* In the order of profile.json's ids, which is kind by kind. */
+  uint32_t written = 0;
+  for (enum rvp_function_kind kind = RVP_OUT_OF_LINE; kind <= RVP_PSEUDO; kind++)
+    for (uint32_t i = 0; i < side->profile->function_count; i++)
+      if (side->profile->functions[i].kind == kind)
+        (void)fprintf(page, "%s%" PRIu32, written++ ? "," : "", side->matches[i]);
+  (void)fputs("]\">", page);
+  return write_profile(side->profile, page, error);
+}
+
+bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff_side *new,
+                          FILE *stream, struct rvp_error *error) {
+  const char *rest = write_start(rvp_diff_html, stream);
+  if (!write_side("old", old, stream, error) || !write_side("new", new, stream, error))
+    return false;
+  (void)fputs(rest, stream);
+  return true;
+}

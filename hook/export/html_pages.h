@@ -1,0 +1,4 @@
+/* The files of hook/export/page, with their style sheets and scripts inlined by the build. */
+#pragma once
+
+extern const char rvp_report_html[], rvp_diff_html[], rvp_cycles_js[];

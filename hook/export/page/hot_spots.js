@@ -1,0 +1,73 @@
+// A function's costliest source lines and instructions. `costs` is from Profile.costsByLocation.
+"use strict";
+
+// Inlined code counts at the line that it was written on.
+function hottestLines(report, owner, costs) {
+  const rows = new Map();
+  for (const [location, { cost, instructions }] of costs) {
+    const line = location === NONE ? null : report.profile.linesAt(location).at(-1);
+    const key = line?.number ? `${line.owner.id} ${line.number} ${line.file}` : null;
+    if (!rows.has(key)) rows.set(key, { line: key && line, cost: 0, instructions: 0 });
+    rows.get(key).cost += cost;
+    rows.get(key).instructions += instructions;
+  }
+  if (rows.size === (rows.has(null) ? 1 : 0)) return null;
+  const cell = ({ line }) =>
+    line && [
+      element("span.code", { title: line.file }, placeOf(line)),
+      line.owner !== owner && element("span.tag", { title: line.owner.name }, line.owner.name),
+    ];
+  const place = { title: "Line", text: true, value: ({ line }) => line && placeOf(line), cell };
+  return hotSpotTable(report, "Hottest lines", [place], [...rows.values()]);
+}
+
+function hottestAddresses(report, costs) {
+  if (costs.size === (costs.has(NONE) ? 1 : 0)) return null;
+  const { locations, lines } = report.profile;
+  const rows = [...costs].map(([index, sums]) => ({ location: locations[index] ?? null, ...sums }));
+  const address = {
+    title: "Address",
+    text: true,
+    value: ({ location }) => location && BigInt(location.address).toString(),
+    cell: ({ location }) => location && element("span.code", {}, location.address),
+  };
+  const instruction = {
+    title: "Instruction",
+    text: true,
+    value: ({ location }) => location?.instructionClass ?? null,
+    cell: ({ location }) =>
+      location && [element("span.code.faint", {}, wordOf(location)), location.instructionClass],
+  };
+  const line = {
+    title: "Line",
+    value: ({ location }) => (location && lines[location.line].number) || null,
+    cell: (row) => {
+      const source = line.value(row) && lines[row.location.line];
+      return source && element("span", { title: placeOf(source) }, String(source.number));
+    },
+  };
+  return hotSpotTable(report, "Hottest addresses", [address, instruction, line], rows);
+}
+
+function hotSpotTable(report, label, firstColumns, rows) {
+  const cost = (row) => row.cost;
+  const whole = rows.reduce((sum, row) => sum + row.cost, 0);
+  const count = { title: "Count", value: (row) => row.instructions, hint: "Instructions retired" };
+  const columns = [
+    ...firstColumns,
+    ...(report.metric === 0 ? [] : [count]),
+    { title: capitalized(report.unit), value: cost },
+    { ...shareColumn("Share", cost, whole), hint: "Of this function's own code" },
+  ];
+  return new Table({ label, columns, rows, sortBy: "Share" }).element;
+}
+
+function placeOf({ file, number }) {
+  return formatPlace(baseName(file), number);
+}
+
+// As objdump prints it: four digits if compressed, else eight.
+function wordOf({ word }) {
+  const digits = (Number(word) & 3) === 3 ? 8 : 4;
+  return Number(word) ? `${word.slice(2).padStart(digits, "0")} ` : "";
+}

@@ -1,0 +1,63 @@
+// The latencies of a function's calls or a handler's traps: percentiles and a histogram.
+"use strict";
+
+const LATENCY_FIGURES = [
+  ["Min", "min_latency"],
+  ["p50", "p50_latency"],
+  ["Mean", "mean_latency"],
+  ["p95", "p95_latency"],
+  ["p99", "p99_latency"],
+  ["Max", "max_latency"],
+];
+
+function latencySummary(report, row) {
+  if (!row.completed_calls) return null;
+  const { latencyUnit } = report.profile;
+  const figure = ([term, field]) => {
+    const time = report.extras.formatTime(row[field]);
+    return [term, [formatMean(row[field]), time && element("div.faint", {}, time)]];
+  };
+  const caption = `${formatCount(row.completed_calls)} completed, in ${latencyUnit}`;
+  const varies = row.min_latency < row.max_latency;
+  return element(
+    "div.latency",
+    {},
+    element("p.faint", {}, caption),
+    factList(LATENCY_FIGURES.map(figure)),
+    varies && histogram(row, latencyUnit),
+  );
+}
+
+// Bins are {start, count}. They are whole buckets, so a bin holds exactly the latencies from its
+// start up to the next one's. Buckets widen with their values, so a wide range has a log scale.
+function latencyBins(row) {
+  const MOST_BINS = 40;
+  const widthAt = (value) => 2 ** Math.max(0, value.toString(2).length - 6);
+  const buckets = latencyBuckets(row);
+  const starts = [];
+  for (let start = buckets[0][0]; start <= buckets.at(-1)[0]; start += widthAt(start)) {
+    starts.push(start);
+  }
+  const step = Math.ceil(starts.length / MOST_BINS);
+  const bins = starts.filter((_, i) => i % step === 0).map((start) => ({ start, count: 0 }));
+  for (const [start, count] of buckets) bins.findLast((bin) => bin.start <= start).count += count;
+  bins[0].start = row.min_latency;
+  return bins;
+}
+
+function histogram(row, unit) {
+  const bins = latencyBins(row);
+  const tallest = Math.max(...bins.map(({ count }) => count));
+  const bars = bins.map(({ start, count }, index) => {
+    const last = index + 1 < bins.length ? bins[index + 1].start - 1 : row.max_latency;
+    const range = start === last ? formatCount(start) : `${formatCount(start)}–${formatCount(last)}`;
+    // The rare slow call matters most, so no bar is too low to see.
+    const style = count ? `--height: max(2px, ${(100 * count) / tallest}%)` : "";
+    const text = `${range} ${unit}: ${formatShare(count, row.completed_calls)}`;
+    const onmousemove = (event) => showTooltip(event, text);
+    return element("div", { style, role: "img", ariaLabel: text, onmousemove });
+  });
+  const middle = bins.length > 8 ? [bins[bins.length >> 1].start] : [];
+  const marks = [row.min_latency, ...middle, row.max_latency].map(formatCount);
+  return [element("div.histogram", { onmouseleave: hideTooltip }, bars), axis(marks)];
+}

@@ -1,0 +1,108 @@
+// Reads profile.json, which docs/profile-json.md describes.
+"use strict";
+
+const NONE = -1;
+
+class Profile {
+  constructor(script) {
+    const json = JSON.parse(script.textContent);
+    this.json = json;
+
+    // A metric is known by its index in `metrics`. The last built-in one measures latencies.
+    const isBuiltIn = (name) => json.totals[name] !== null && !json.counters.includes(name);
+    const builtIn = Object.keys(json.totals).filter(isBuiltIn);
+    this.metrics = [...builtIn, ...json.counters];
+    this.latencyUnit = builtIn.at(-1);
+    this.firstMetric = this.metrics.indexOf(script.dataset.metric);
+    this.totals = this.metrics.map((name) => json.totals[name]);
+
+    // By id. These also serve as the flame graph's symbols.
+    const prepare = (rows, kind) =>
+      rows.map((row) => {
+        row.self = this.metrics.map((name) => row[`self_${name}`]);
+        row.total = this.metrics.map((name) => row[`total_${name}`]);
+        row.inlined = kind === "inlined";
+        row.isFunction = kind !== "pseudo";
+        row.colour = row.isFunction ? row.category : "pseudo";
+        return row;
+      });
+    this.functions = [
+      ...prepare(json.functions, "out of line"),
+      ...prepare(json.inlined_functions, "inlined"),
+      ...prepare(json.pseudo_functions, "pseudo"),
+    ];
+
+    this.lines = json.lines.map(([file, number, id, outer]) => {
+      return { file: json.files[file], number, owner: this.functions[id], outer: outer ?? NONE };
+    });
+    this.locations = json.locations.map(([address, word, line, instructionClass]) => {
+      return { address, word, line, instructionClass };
+    });
+    this.contexts = json.contexts.map(([parent, id, callSite, hart, calls, samples]) => {
+      return { parent: parent ?? NONE, id, callSite: callSite ?? NONE, hart, calls, samples };
+    });
+    json.lines = json.locations = json.contexts = null;
+  }
+
+  // Calls visit(location, costs) for each of a context's samples. `costs` is reused.
+  eachSample({ samples }, visit) {
+    const [SPACE, COMMA, DASH, ZERO] = [32, 44, 45, 48];
+    const costs = [];
+    let location = NONE;
+    let field = 0;
+    let number = 0;
+    for (let at = 0; samples && at <= samples.length; at++) {
+      const code = at < samples.length ? samples.charCodeAt(at) : COMMA;
+      if (code !== SPACE && code !== COMMA) {
+        number = code === DASH ? NONE : number * 10 + (code - ZERO);
+        continue;
+      }
+      if (field === 0) location = number;
+      else costs[field - 1] = number;
+      number = 0;
+      field = code === COMMA ? 0 : field + 1;
+      if (code === COMMA) visit(location, costs);
+    }
+  }
+
+  // A location's lines, from the one in its out-of-line function to the innermost inlined one.
+  linesAt(index) {
+    const location = this.locations[index];
+    if (!location.lines) {
+      location.lines = [];
+      for (let line = location.line; line !== NONE; line = this.lines[line].outer) {
+        location.lines.push(this.lines[line]);
+      }
+      location.lines.reverse();
+    }
+    return location.lines;
+  }
+
+  // The cost of each location that holds a function's code, as a Map. NONE stands for those that
+  // were not kept.
+  costsByLocation(owner, metric) {
+    const owns = (location) =>
+      location !== NONE && this.linesAt(location).some((line) => line.owner === owner);
+    const found = new Map();
+    const add = (location, costs) => {
+      if (owner.inlined && !owns(location)) return;
+      if (!found.has(location)) found.set(location, { cost: 0, instructions: 0 });
+      found.get(location).cost += costs[metric];
+      found.get(location).instructions += costs[0];
+    };
+    for (const context of this.contexts) {
+      if (owner.inlined || context.id === owner.id) this.eachSample(context, add);
+    }
+    return found;
+  }
+}
+
+// The [least value, count] pairs of a function's or a handler's latencies.
+function latencyBuckets({ latency_buckets: packed }) {
+  return packed ? packed.split(",").map((bucket) => bucket.split(" ").map(Number)) : [];
+}
+
+// A profile may list a function that never ran, to tell it from a namesake.
+function hasRun({ calls, total }) {
+  return calls > 0 || total.some((cost) => cost > 0);
+}

@@ -1,0 +1,127 @@
+// Puts a profile's page together. The sections draw themselves from a Report.
+"use strict";
+
+// What a profile with a clock count adds to the page. A later script may replace this.
+//   formatTime(latency)  a latency as a time, or null     cards    for the summary
+//   facts(costs)         about a cost in every metric     schemes  for the flame graph
+//   columns(costsOf)     the same, for a table            tracks   for the timeline
+let reportExtras = () => ({
+  formatTime: () => null,
+  facts: () => [],
+  columns: () => [],
+  cards: [],
+  schemes: [],
+  tracks: [],
+});
+
+const CATEGORY_LABELS = new Map([
+  ["user", "user"],
+  ["library", "library"],
+  ["runtime", "compiler runtime"],
+  ["trap_handler", "trap handler"],
+  ["pseudo", "not a function"],
+]);
+
+class Report {
+  constructor(profile) {
+    Object.assign(this, { profile, json: profile.json, extras: reportExtras(profile) });
+    this.metric = profile.firstMetric;
+    const columns = profile.metrics.map((_, metric) => metric);
+    this.tree = new CallTree(columns.length, [{ profile, symbols: profile.functions, columns }]);
+    this.detail = new DetailPanel(this);
+  }
+
+  get unit() {
+    return this.profile.metrics[this.metric];
+  }
+
+  get whole() {
+    return this.profile.totals[this.metric];
+  }
+
+  show() {
+    this.#showIdentity();
+    showWarnings(this.json.warnings);
+    this.flame = this.#flamePanel();
+    this.functionTable = new FunctionTable(this, byId("functions"));
+    showTimeline(this, byId("timeline"));
+    this.#showByMetric();
+    const metrics = chooser("Metric", this.profile.metrics, this.metric, (metric) => {
+      this.metric = metric;
+      this.flame.setColumn(metric);
+      this.functionTable.refresh();
+      this.detail.refresh();
+      this.#showByMetric();
+    });
+    fill(byId("metric"), metrics);
+    const links = [...document.querySelectorAll("main > section[data-link]:not([hidden])")].map(
+      ({ id, dataset }) => element("a", { href: `#${id}` }, dataset.link),
+    );
+    fill(document.querySelector("nav"), links);
+  }
+
+  // A function's name, which opens its details.
+  link(owner) {
+    const properties = { title: owner.name };
+    if (!owner.isFunction) return element("span.name.code", properties, owner.name);
+    properties.onclick = () => this.detail.open(owner);
+    return element("button.name.code", properties, owner.name);
+  }
+
+  // The first column of a table whose rows mention a function by its id.
+  mentionColumn(title) {
+    const owner = (row) => this.profile.functions[row.function];
+    const cell = (row) => [swatch(owner(row).colour), this.link(owner(row))];
+    return { title, text: true, value: (row) => owner(row).name, cell };
+  }
+
+  // The columns of a table whose rows have a `cost` by metric name.
+  costColumns() {
+    const value = (row) => row.cost[this.unit];
+    return [{ title: capitalized(this.unit), value }, shareColumn("Share", value, this.whole)];
+  }
+
+  #showIdentity() {
+    const { elfs, labels } = this.json;
+    const subject = [...new Set(elfs.map(({ path }) => baseName(path)))].join(", ") || "profile";
+    fill(byId("subject"), subject);
+    document.title = `${subject} · rvprof`;
+    fill(byId("labels"), labelChips(Object.entries(labels)));
+    const describe = ({ path, xlen, build_id: id }) =>
+      element("p", {}, `${path} · RV${xlen}`, id ? ` · build ID ${id}` : null);
+    fill(byId("programs"), elfs.map(describe));
+  }
+
+  #showByMetric() {
+    showCards(summaryCards(this));
+    showSystem(this);
+  }
+
+  #flamePanel() {
+    const used = new Set(this.tree.symbols.map(({ colour }) => colour));
+    const byCategory = {
+      name: "Category",
+      colourOf: (node) => node.symbol.colour,
+      legend: () => [...CATEGORY_LABELS].filter(([colour]) => used.has(colour)),
+    };
+    const factsOf = ({ total, self, calls }) => [
+      [capitalized(this.unit), formatShare(total[this.metric], this.whole)],
+      ["Self", self && formatShare(self[this.metric], this.whole)],
+      ["Calls", formatCount(calls)],
+      ...this.extras.facts(total),
+    ];
+    return new FlamePanel(byId("flame"), {
+      tree: this.tree,
+      column: this.metric,
+      schemes: [byCategory, ...this.extras.schemes],
+      factsOf,
+      onOpen: (owner) => this.detail.open(owner),
+    });
+  }
+}
+
+addEventListener("DOMContentLoaded", () => {
+  startTheme();
+  byId("save").onclick = () => saveProfile(byId("profile"));
+  new Report(new Profile(byId("profile"))).show();
+});

@@ -1,0 +1,51 @@
+// What surrounds both pages: the theme, the warnings, the cards and the saving of a profile.
+"use strict";
+
+// The theme follows the system's until the button is pressed. Canvases listen for "themechange".
+function startTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const root = document.documentElement;
+  const apply = (dark) => {
+    root.dataset.theme = dark ? "dark" : "light";
+    byId("theme").textContent = dark ? "Light" : "Dark";
+    dispatchEvent(new Event("themechange"));
+  };
+  system.onchange = () => apply(system.matches);
+  byId("theme").onclick = () => apply(root.dataset.theme !== "dark");
+  apply(system.matches);
+}
+
+function showWarnings(warnings) {
+  if (!warnings.length) return;
+  const title = formatPlural(warnings.length, "warning");
+  const items = warnings.map((warning) => element("li", {}, warning));
+  fill(byId("warnings"), element("h2", {}, title), element("ul", {}, items)).hidden = false;
+  fill(byId("warning-badge"), title).hidden = false;
+}
+
+// A card is {title, value, note}. One whose value is null is left out.
+function showCards(cards) {
+  const card = ({ title, value, note = "" }) =>
+    element(
+      "div.card",
+      {},
+      element("dt", {}, title),
+      element("dd.value", {}, value),
+      element("dd.note", {}, note),
+    );
+  fill(byId("cards"), cards.filter(({ value }) => value !== null).map(card));
+}
+
+// `labels` are [key, value] pairs.
+function labelChips(labels) {
+  return labels.map(([key, value]) => element("span.chip", {}, element("b", {}, key), value));
+}
+
+// Saves the profile in a script element, with the one escape that html.c added undone.
+function saveProfile(script) {
+  const unescape = (escape) => (escape === "\\u003c" ? "<" : escape);
+  const text = script.textContent.replace(/\\\\|\\u003c/g, unescape);
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  element("a", { href, download: "profile.json" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
