@@ -7,6 +7,9 @@
 #include "profile/json.h"
 #include "profile/lookup.h"
 
+const char *const rvp_function_lists[RVP_PSEUDO + 1] = {"functions", "inlined_functions",
+                                                        "pseudo_functions"};
+
 struct saver {
   const struct rvp_profile *profile;
   FILE *stream;
@@ -314,9 +317,8 @@ static void write_document(struct saver *saver) {
   write_member(saver, "labels", labels);
   write_rows(saver, "warnings", profile->warning_count, warning_row);
   write_rows(saver, "elfs", profile->elf_count, elf_row);
-  write_functions(saver, "functions", RVP_OUT_OF_LINE);
-  write_functions(saver, "inlined_functions", RVP_INLINED);
-  write_functions(saver, "pseudo_functions", RVP_PSEUDO);
+  for (enum rvp_function_kind kind = RVP_OUT_OF_LINE; kind <= RVP_PSEUDO; kind++)
+    write_functions(saver, rvp_function_lists[kind], kind);
   write_rows(saver, "harts", profile->hart_count, hart_row);
   write_rows(saver, "tasks", profile->task_count, task_row);
   write_rows(saver, "handlers", profile->handler_count, handler_row);

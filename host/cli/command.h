@@ -1,9 +1,50 @@
-/* The commands of rvprof. Each has a file of its own and a row in main.c. */
+/* The commands of rvprof. Each has a file of its own and a row in main.c, which reads its command
+ * line, prints its help, and checks that standard output was written. */
 #pragma once
+#include <stdint.h>
+
 #include "support/error.h"
+#include "terminal/flags.h"
 
-/* argv[0] is the command's name. A command prints its own help and errors, and returns the exit
- * status. main checks that standard output was written. */
-typedef int rvp_command(int argc, char **argv);
+enum { RVP_EXIT_DONE, RVP_EXIT_FAILED, RVP_EXIT_USAGE, RVP_EXIT_OVER_BUDGET };
 
-rvp_command rvp_top_command, rvp_export_command, rvp_annotate_command;
+struct rvp_words {
+  const char **items;
+  uint32_t count;
+};
+
+struct rvp_arguments {
+  const struct rvp_command *command;
+  struct rvp_words operands;
+  struct rvp_words *values; /* For each flag, each time it was given. A switch has "". */
+};
+
+struct rvp_command {
+  const char *name;
+  const char *summary;     /* Its row in rvprof --help. */
+  const char *synopsis;    /* What follows "rvprof NAME": "PROFILE FUNCTION [OPTION]..." */
+  const char *description; /* Lines of at most 80 columns, each ending in a newline. */
+  const char *examples;    /* Likewise, each indented by two spaces. */
+  const struct rvp_flag *flags;
+  size_t flag_count;
+  uint32_t least_operands, most_operands;
+  int (*run)(const struct rvp_arguments *arguments); /* Returns the exit status. */
+  void (*more_help)(void);                           /* Printed after the options; or NULL. */
+};
+
+extern const struct rvp_command rvp_top_command, rvp_export_command, rvp_annotate_command;
+
+/* `words` follow the command's name, and end with NULL. Returns the exit status. */
+int rvp_run_command(const struct rvp_command *command, char **words);
+
+/* Every value that a flag was given; none if the command has no such flag. */
+struct rvp_words rvp_flag_values(const struct rvp_arguments *arguments, const char *name);
+
+/* The last value, else the flag's default, else NULL. */
+const char *rvp_flag_value(const struct rvp_arguments *arguments, const char *name);
+
+/* Reads a value of the flag `name` as a whole number up to `most`, or complains. */
+bool rvp_parse_count(const char *name, const char *value, uint64_t most, uint64_t *count);
+
+/* Prints "rvprof: " and one line, made printable, on standard error. Returns `status`. */
+int rvp_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
