@@ -1,0 +1,69 @@
+#include "live/advice.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "session/session.h"
+#include "support/printable.h"
+
+static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+bool rvp_warn_of_faults(struct rvp_profile *profile, const struct rvp_trace_summary *trace) {
+  bool fine = !trace->caveat || rvp_profile_warn(profile, "%s", trace->caveat);
+  if (trace->damaged_lines)
+    fine &= rvp_profile_warn(profile,
+                             "%" PRIu64 " damaged trace line%s, the first near line %" PRIu64
+                             ": cut by the program's output or by the end of the input",
+                             trace->damaged_lines, plural(trace->damaged_lines),
+                             trace->first_damaged_line);
+  if (trace->long_lines)
+    fine &= rvp_profile_warn(
+        profile, "skipped %" PRIu64 " line%s longer than 1 MiB, the first at line %" PRIu64,
+        trace->long_lines, plural(trace->long_lines), trace->first_long_line);
+  return fine;
+}
+
+static const char *example_elf(const struct rvp_options *options) {
+  return options->elfs.count == 1 ? options->elfs.items[0] : "fw.elf";
+}
+
+static void describe_input(struct rvp_error *message, const struct rvp_trace_summary *trace,
+                           const char *name) {
+  char *line = rvp_printable(trace->first_line);
+  const char *shown = line ? line : "?";
+  if (!*trace->first_line)
+    rvp_error_set(message, "%s: no trace: %s", name,
+                  trace->long_lines ? "no line is shorter than 1 MiB" : "it is empty");
+  else if (trace->format)
+    rvp_error_set(message, "%s: no instruction in the format %s; the first line is \"%s\"", name,
+                  trace->format->name, shown);
+  else
+    rvp_error_set(message, "%s: no trace in a known format (%s); the first line is \"%s\"", name,
+                  rvp_format_names(), shown);
+  free(line);
+}
+
+void rvp_explain_no_records(struct rvp_error *message, const struct rvp_trace_summary *trace,
+                            const struct rvp_input *input, const struct rvp_simulator *simulator,
+                            const struct rvp_options *options) {
+  if (simulator && !*trace->first_line) {
+    rvp_error_set(message, "%s: it logged no instruction%s", simulator->name,
+                  simulator->has_own_log ? "" : "; a wrapper of Spike must pass --log-commits");
+    return;
+  }
+  describe_input(message, trace, input->name);
+  const char *elf = example_elf(options);
+  if (!simulator && input->is_standard && !trace->format)
+    rvp_error_set(message,
+                  "%s\nSpike writes its log to standard error. Either of these works:\n"
+                  "  spike --log-commits %s 2>&1 | rvprof-live %s\n"
+                  "  rvprof-live %s -- spike %s",
+                  message->text, elf, elf, elf, elf);
+}
+
+void rvp_hint_at_buffering(const struct rvp_options *options) {
+  const char *elf = example_elf(options);
+  rvp_session_say("hint: this log arrives unbuffered; `rvprof-live %s -- spike ... %s` is over "
+                  "ten times faster",
+                  elf, elf);
+}

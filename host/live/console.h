@@ -1,0 +1,9 @@
+/* Standard output, for text that passes through. A reader that has gone costs only this text, and
+ * one that stalls does not keep a signal from ending the run. */
+#pragma once
+#include <stddef.h>
+
+void rvp_console_write(const char *bytes, size_t length);
+
+/* Returns 0, or the errno that lost some text, now or before. A closed pipe is no error. */
+int rvp_console_flush(void);

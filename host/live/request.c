@@ -1,0 +1,164 @@
+#include "live/request.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "terminal/help.h"
+
+enum { INPUT, FORMAT, SPIKE_PLUGIN, TRACE_CALLS, ECHO, VERSION, OWN_FLAG_COUNT };
+
+static const struct rvp_flag own_flags[OWN_FLAG_COUNT] = {
+    [INPUT] = {.name = "input",
+               .argument = "FILE",
+               .help = "read the trace from FILE, which may be gzipped, not from standard input"},
+    [FORMAT] = {.name = "format",
+                .argument = "NAME",
+                .help = "the trace's format, where its lines do not show it"},
+    [SPIKE_PLUGIN] = {.name = "spike-plugin",
+                      .help = "profile inside the Spike after --, with no log: much faster"},
+    [TRACE_CALLS] = {.name = "trace-calls",
+                     .help = "print each call, return, trap and task switch as it happens"},
+    [ECHO] = {.name = "echo", .help = "print the trace's own lines too"},
+    [VERSION] = {.name = "version", .help = "print the version"},
+};
+
+const char *rvp_format_names(void) {
+  static char names[256];
+  names[0] = '\0';
+  for (size_t i = 0; rvp_format_at(i); i++) {
+    size_t used = strlen(names);
+    (void)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", rvp_format_at(i)->name);
+  }
+  return names;
+}
+
+/* rvprof-live's own flags, then the shared table's. The caller frees them. NULL without memory. */
+static struct rvp_flag *all_flags(size_t *count) {
+  size_t shared = 0;
+  while (rvp_option_at(shared)) shared++;
+  *count = OWN_FLAG_COUNT + shared;
+  struct rvp_flag *flags = malloc(*count * sizeof *flags);
+  if (!flags) return NULL;
+  memcpy(flags, own_flags, sizeof own_flags);
+  for (size_t i = 0; i < shared; i++) {
+    const struct rvp_option *option = rvp_option_at(i);
+    flags[OWN_FLAG_COUNT + i] =
+        (struct rvp_flag){option->name, strcmp(option->name, "out") == 0 ? 'o' : 0,
+                          option->argument, option->help, option->initial};
+  }
+  return flags;
+}
+
+static void print_help(const struct rvp_command_line *line) {
+  puts("usage: rvprof-live [OPTION...] [ELF[@OFFSET]...] -- SIMULATOR [ARGUMENT...]\n"
+       "       rvprof-live [OPTION...] [ELF[@OFFSET]...] [--input FILE]\n\n"
+       "Profiles a RISC-V program from its simulator's instruction trace, as it arrives.\n"
+       "It writes profile.html, profile.json, profile.pb.gz and profile.folded, and\n"
+       "prints the top functions on standard error. Lines that are not trace pass\n"
+       "through to standard output.\n\n"
+       "Options:");
+  rvp_help_flags(line->flags, OWN_FLAG_COUNT);
+  rvp_help_row("-h, --help", "print this help");
+  puts("\nOptions that RVPROF_* variables can also set:");
+  rvp_help_flags(line->flags + OWN_FLAG_COUNT, line->flag_count - OWN_FLAG_COUNT);
+  puts("\nFormats:");
+  for (size_t i = 0; rvp_format_at(i); i++)
+    rvp_help_row(rvp_format_at(i)->name, rvp_format_at(i)->description);
+  puts("\nSignals:");
+  rvp_help_row("SIGUSR1", "write the profile so far, and go on");
+  rvp_help_row("SIGINT, SIGTERM, SIGHUP", "stop the simulator, write the profile, and exit");
+  puts("\nExit status:");
+  rvp_help_row("0", "the profile is written");
+  rvp_help_row("1", "the work failed");
+  rvp_help_row("2", "wrong usage");
+  rvp_help_row("any", "that of a simulator that failed; the profile is still written");
+  puts("\nExamples:\n"
+       "  rvprof-live fw.elf -- spike --isa=rv32imc fw.elf\n"
+       "  rvprof-live fw.elf --spike-plugin --top -- spike --isa=rv32imc fw.elf\n"
+       "  spike --log-commits fw.elf 2>&1 | rvprof-live fw.elf -o out\n"
+       "  rvprof-live boot.elf app.elf@0x20000 --input trace_core_00000000.log\n"
+       "  rvprof-live fw.elf --input spike.log.gz --trace-calls --echo | less");
+}
+
+static enum rvprof_status set_option(struct rvp_request *request, struct rvp_setting setting,
+                                     struct rvp_options *options, struct rvp_error *error) {
+  if (RVP_APPEND(request->settings, request->setting_count, &setting))
+    return rvp_options_set(options, setting.name, setting.value, RVP_AS_FLAG, error);
+  (void)rvp_fail_memory(error);
+  return RVPROF_FAILED;
+}
+
+static bool set_own(struct rvp_request *request, int flag, const char *value,
+                    struct rvp_error *error) {
+  switch (flag) {
+  case INPUT:
+    if (request->input) return rvp_fail(error, "--input is given twice; a run has one trace");
+    request->input = value;
+    return true;
+  case FORMAT:
+    request->format = rvp_format_find(value);
+    return request->format ||
+           rvp_fail(error, "--format=%s: the formats are %s", value, rvp_format_names());
+  case SPIKE_PLUGIN: return request->spike_plugin = true;
+  case TRACE_CALLS: return request->trace_calls = true;
+  case ECHO: return request->echo = true;
+  case VERSION: printf("rvprof-live %s\n", rvprof_version()); return request->answered = true;
+  default: return false;
+  }
+}
+
+static enum rvprof_status read_arguments(struct rvp_request *request, struct rvp_command_line *line,
+                                         struct rvp_options *options, struct rvp_error *error) {
+  enum rvprof_status status = RVPROF_OK;
+  while (status == RVPROF_OK && !request->answered && !request->command) {
+    const char *value;
+    int flag = rvp_next_argument(line, &value, error);
+    if (flag == RVP_ARG_END) break;
+    if (flag == RVP_ARG_DASHES) {
+      request->command = line->words;
+    } else if (flag == RVP_ARG_HELP) {
+      print_help(line);
+      request->answered = true;
+    } else if (flag == RVP_ARG_OPERAND || flag >= OWN_FLAG_COUNT) {
+      const char *name = flag == RVP_ARG_OPERAND ? "elf" : line->flags[flag].name;
+      status = set_option(request, (struct rvp_setting){name, value}, options, error);
+    } else if (!set_own(request, flag, value, error)) {
+      status = RVPROF_USAGE;
+    }
+  }
+  return status;
+}
+
+static bool is_consistent(const struct rvp_request *request, struct rvp_error *error) {
+  if (request->command && !request->command[0])
+    return rvp_fail(error, "no simulator after --; try rvprof-live fw.elf -- spike fw.elf");
+  if (request->command && request->input)
+    return rvp_fail(error, "give either --input or a simulator after --, not both");
+  if (request->spike_plugin && !request->command)
+    return rvp_fail(error, "--spike-plugin needs Spike's command after --");
+  if (request->spike_plugin && (request->trace_calls || request->echo || request->format))
+    return rvp_fail(error, "--trace-calls, --echo and --format need a log, so not --spike-plugin");
+  if (!request->command && !request->input && isatty(STDIN_FILENO))
+    return rvp_fail(error, "no trace: pipe one in, or give --input FILE or -- spike ...; "
+                           "rvprof-live --help has examples");
+  return true;
+}
+
+enum rvprof_status rvp_request_parse(struct rvp_request *request, char **arguments,
+                                     struct rvp_options *options, struct rvp_error *error) {
+  *request = (struct rvp_request){0};
+  enum rvprof_status status = rvp_options_from_environment(options, error);
+  if (status != RVPROF_OK) return status;
+  struct rvp_command_line line = {.words = arguments};
+  struct rvp_flag *flags = all_flags(&line.flag_count);
+  if (!flags) {
+    (void)rvp_fail_memory(error);
+    return RVPROF_FAILED;
+  }
+  line.flags = flags;
+  status = read_arguments(request, &line, options, error);
+  free(flags);
+  if (status != RVPROF_OK || request->answered) return status;
+  return is_consistent(request, error) ? RVPROF_OK : RVPROF_USAGE;
+}

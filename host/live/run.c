@@ -1,0 +1,191 @@
+#include "live/run.h"
+
+#include <poll.h>
+
+#include "live/advice.h"
+#include "live/call_trace.h"
+#include "live/console.h"
+#include "live/signals.h"
+#include "session/session.h"
+
+enum { WAIT_MS = 20, RECORDS_BETWEEN_POLLS = 1 << 20 };
+
+struct run {
+  rvprof *profiler;
+  const struct rvp_options *options;
+  struct rvp_input input;
+  struct rvp_trace *trace;
+  struct rvp_simulator *simulator; /* Or NULL. */
+  size_t records_since_poll;
+  bool counted_enough, hinted;
+  bool cut_short; /* The input had not ended when we stopped reading. */
+
+  int status;
+  struct rvp_error failure; /* The first, if `status` is not 0. */
+  struct rvp_error no_records;
+};
+
+static void fail(struct run *run, int status, const struct rvp_error *error) {
+  if (run->status) return;
+  run->status = status;
+  run->failure = *error;
+}
+
+static bool count_records(void *context, const struct rvprof_record *records, size_t count) {
+  struct run *run = context;
+  rvprof *profiler = run->profiler;
+  enum rvprof_status status = RVPROF_OK;
+  for (size_t i = 0; i < count; i++) status = rvprof_retire(profiler, &records[i]);
+  run->counted_enough = status == RVPROF_DONE;
+
+  /* One line can stand for days of records: "Executed 1000000000000 times". */
+  run->records_since_poll += count;
+  if (run->records_since_poll < RECORDS_BETWEEN_POLLS) return !run->counted_enough;
+  run->records_since_poll = 0;
+  rvp_session_poll();
+  return !run->counted_enough && !rvp_stop_signal();
+}
+
+static void pass_text(void *context, struct rvp_text text) {
+  (void)context;
+  rvp_console_write(text.at, rvp_text_length(text));
+}
+
+static bool annotate(void *context, struct rvp_profile *profile) {
+  const struct run *run = context;
+  struct rvp_trace_summary summary = rvp_trace_summary(run->trace);
+  const struct rvp_input *input = &run->input;
+  bool fine = rvp_warn_of_faults(profile, &summary);
+  if (run->cut_short && !run->counted_enough && rvp_stop_signal())
+    fine &= rvp_profile_warn(profile, "%s stopped the run before its end", rvp_stop_signal());
+  if (!run->cut_short && input->descriptor < 0 && input->inside_gzip)
+    fine &= rvp_profile_warn(profile, "%s: the gzip file is truncated", input->name);
+  return fine;
+}
+
+static double fraction_done(void *context) {
+  const struct rvp_input *input = &((const struct run *)context)->input;
+  return input->size ? (double)input->consumed / (double)input->size : -1;
+}
+
+static bool wants_to_stop(const struct run *run) {
+  return run->counted_enough || run->status || rvp_stop_signal();
+}
+
+static void hint_once(struct run *run) {
+  if (run->hinted || run->options->quiet || !rvp_pacer_sees_no_buffering(&run->input.pacer)) return;
+  run->hinted = rvp_trace_summary(run->trace).format == rvp_format_find("spike");
+  if (run->hinted) rvp_hint_at_buffering(run->options);
+}
+
+/* Waits briefly for input, and reads what came. False if the log was silent. */
+static bool step(struct run *run) {
+  struct pollfd waiting[] = {
+      {.fd = run->input.descriptor, .events = POLLIN},
+      {.fd = run->simulator ? run->simulator->output : -1, .events = POLLIN},
+  };
+  if (run->input.descriptor >= 0) rvp_pacer_rest(&run->input.pacer);
+  (void)poll(waiting, RVP_LENGTH(waiting), run->input.descriptor >= 0 ? WAIT_MS : 1);
+  struct rvp_error error;
+  if (waiting[0].revents && !rvp_input_pump(&run->input, run->trace, &error))
+    fail(run, RVPROF_FAILED, &error);
+  if (waiting[1].revents) rvp_simulator_relay(run->simulator);
+  rvp_console_flush();
+  hint_once(run);
+  run->records_since_poll = 0;
+  rvp_session_poll();
+  return waiting[0].revents;
+}
+
+static void read_input(struct run *run, const char *path) {
+  struct rvp_error error;
+  if (!rvp_input_open(&run->input, path, &error)) {
+    fail(run, RVPROF_FAILED, &error);
+    return;
+  }
+  while (run->input.descriptor >= 0 && !wants_to_stop(run)) step(run);
+  run->cut_short = run->input.descriptor >= 0;
+  if (run->cut_short && !rvp_input_drain(&run->input, run->trace, &error))
+    fail(run, RVPROF_FAILED, &error);
+}
+
+/* The log is read to its end even after a request to stop, so that Spike can flush it and exit. */
+static void read_simulator(struct run *run, const struct rvp_request *request) {
+  struct rvp_error error;
+  if (!rvp_simulator_start(run->simulator, request, run->options, &run->input, &error)) {
+    fail(run, RVPROF_FAILED, &error);
+    return;
+  }
+  for (bool over = false; !over;) {
+    bool silent = !step(run);
+    run->cut_short = wants_to_stop(run);
+    if (run->cut_short) rvp_simulator_stop(run->simulator);
+    over = rvp_simulator_is_over(run->simulator, run->input.descriptor < 0, silent);
+  }
+  rvp_input_close(&run->input);
+  int status = rvp_simulator_end(run->simulator, &error);
+  if (status) fail(run, status, &error);
+}
+
+static void read_trace(struct run *run, const struct rvp_request *request) {
+  if (request->trace_calls) rvp_trace_calls(run->profiler);
+  if (run->simulator)
+    read_simulator(run, request);
+  else
+    read_input(run, request->input);
+  rvp_trace_finish(run->trace, run->cut_short);
+
+  int cause = rvp_console_flush();
+  if (cause && !rvp_stop_signal()) {
+    struct rvp_error error;
+    rvp_error_set(&error, "standard output: cannot write: %s", strerror(cause));
+    fail(run, RVPROF_FAILED, &error);
+  }
+}
+
+/* A failure that left nothing to count is the one thing to say. */
+static int end(struct run *run) {
+  bool counted = rvp_profiler_progress(run->profiler).records;
+  if (run->status) {
+    run->no_records = run->failure;
+  } else if (rvp_stop_signal()) {
+    rvp_error_set(&run->no_records, "%s came before any instruction", rvp_stop_signal());
+  } else {
+    struct rvp_trace_summary summary = rvp_trace_summary(run->trace);
+    rvp_explain_no_records(&run->no_records, &summary, &run->input, run->simulator, run->options);
+  }
+  int status = (int)rvp_session_end();
+  if (run->status && counted) rvp_session_say("%s", run->failure.text);
+  return run->status ? run->status : status;
+}
+
+int rvp_run(const struct rvp_request *request, rvprof *profiler) {
+  struct rvp_simulator simulator;
+  struct run run = {.profiler = profiler,
+                    .options = rvp_profiler_options(profiler),
+                    .input = {.descriptor = -1},
+                    .simulator = request->command ? &simulator : NULL};
+  rvp_catch_signals();
+  struct rvp_source source = {.no_records = run.no_records.text,
+                              .annotate = annotate,
+                              .fraction_done = fraction_done,
+                              .context = &run,
+                              .owns_terminal = true};
+  enum rvprof_status opened = rvp_session_begin(profiler, &source);
+  if (opened != RVPROF_OK) return (int)opened;
+
+  run.trace = rvp_trace_new(&(struct rvp_trace_options){
+      .format = request->format,
+      .sink = {.records = count_records, .text = pass_text, .context = &run},
+      .xlen = rvp_profiler_progress(profiler).xlen,
+      .echo = request->echo,
+      .line_by_line = request->trace_calls,
+  });
+  if (run.trace)
+    read_trace(&run, request);
+  else
+    fail(&run, RVPROF_FAILED, &(struct rvp_error){"out of memory"});
+  int status = end(&run);
+  rvp_trace_free(run.trace);
+  return status;
+}

@@ -1,0 +1,15 @@
+/* Finds where Spike's options go in a command, which may run it through wrappers. */
+#pragma once
+#include "options/options.h"
+
+/* The index after a word that names Spike, as in `timeout 5 spike`; or, for a wrapper of another
+ * name, that of the first word which is Spike's own option or one of the ELFs. 0 if there is none. */
+size_t rvp_spike_options_start(char *const *command, const struct rvp_texts *elfs);
+
+/* A copy of the command with two more words at `start`; either may be NULL. The caller frees the
+ * array, which shares the words. NULL without memory. */
+char **rvp_command_with(char *const *command, size_t start, char *first, char *second);
+
+/* Takes each --log=FILE out of Spike's options, and returns the last FILE, or NULL. Sets
+ * `logs_commits` if --log-commits is among them. */
+const char *rvp_spike_take_log(char **options, bool *logs_commits);

@@ -1,0 +1,20 @@
+#include <strings.h>
+
+#include "readers/reader.h"
+#include "support/array.h"
+
+extern const struct rvp_format rvp_spike_format;
+
+static const struct rvp_format *const formats[] = {
+    &rvp_spike_format,
+};
+
+const struct rvp_format *rvp_format_at(size_t index) {
+  return index < RVP_LENGTH(formats) ? formats[index] : NULL;
+}
+
+const struct rvp_format *rvp_format_find(const char *name) {
+  for (size_t i = 0; i < RVP_LENGTH(formats); i++)
+    if (strcasecmp(formats[i]->name, name) == 0) return formats[i];
+  return NULL;
+}

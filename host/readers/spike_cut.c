@@ -1,0 +1,89 @@
+#include "readers/spike_cut.h"
+
+/* These bound the search: the line of a scalar instruction, and a word such as "interrupt #". */
+enum { LONGEST_LINE = 128, LONGEST_WORD = 12 };
+
+/* The line without the bytes from `from` to `to`, which are the program's output. */
+struct seam {
+  size_t from, to;
+  size_t merit; /* 0: there is none. */
+  bool disputed;
+  struct rvprof_record record;
+};
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+bool rvp_spike_cut_hold(struct rvp_spike_cut *cut, struct rvp_text line) {
+  size_t length = rvp_text_length(line);
+  if (length + 2 > sizeof cut->text - cut->length) return false;
+  if (cut->length) cut->text[cut->length++] = '\n';
+  cut->last_line = cut->length;
+  memcpy(cut->text + cut->length, line.at, length);
+  cut->length += length;
+  return true;
+}
+
+static struct rvp_spike_line join(const struct rvp_spike_cut *cut, size_t from, size_t to,
+                                  char *joined) {
+  memmove(joined, cut->text, from);
+  memmove(joined + from, cut->text + to, cut->length - to);
+  return rvp_spike_parse((struct rvp_text){joined, joined + from + cut->length - to});
+}
+
+static bool are_alike(const struct rvprof_record *a, const struct rvprof_record *b) {
+  return a->pc == b->pc && a->insn == b->insn && a->rd == b->rd && a->rd_value == b->rd_value;
+}
+
+/* Output mostly ends with a newline, so a second half that is a line of its own beats all others.
+ * Otherwise the seam that leaves the most to Spike wins. */
+static void try_seam(const struct rvp_spike_cut *cut, size_t from, size_t to, unsigned pc_digits,
+                     struct seam *best) {
+  size_t merit = to && to == cut->last_line ? SIZE_MAX : from + cut->length - to;
+  if (merit < best->merit) return;
+  char joined[LONGEST_LINE];
+  struct rvp_spike_line line = join(cut, from, to, joined);
+  if (!line.whole || line.mixes_widths) return;
+  if (line.has_pc && pc_digits && line.pc_digits != pc_digits) return;
+  if (merit > best->merit)
+    *best = (struct seam){from, to, merit, false, line.record};
+  else if (!are_alike(&line.record, &best->record))
+    best->disputed = true;
+}
+
+static struct seam find_seam(const struct rvp_spike_cut *cut, size_t head, size_t reach,
+                             unsigned pc_digits) {
+  /* Output can pass for digits, but hardly for a whole "0x" or register as well. */
+  const char *last_x = memrchr(cut->text, 'x', reach);
+  size_t first = last_x ? (size_t)(last_x + 1 - cut->text) : 1;
+  size_t last = least(least(head, reach + LONGEST_WORD), LONGEST_LINE);
+  struct seam best = {0};
+  for (size_t from = first; from <= last; from++) {
+    size_t earliest = cut->last_line ? cut->last_line : from;
+    for (size_t to = cut->length - least(cut->length - earliest, LONGEST_LINE - from);
+         to <= cut->length; to++)
+      try_seam(cut, from, to, pc_digits, &best);
+  }
+  return best;
+}
+
+struct rvp_spike_line rvp_spike_cut_close(struct rvp_spike_cut *cut, unsigned pc_digits,
+                                          const struct rvp_sink *sink) {
+  char *text = cut->text;
+  text[cut->length] = '\n';
+  const char *head_end = rawmemchr(text, '\n');
+  struct rvp_spike_line line = rvp_spike_parse((struct rvp_text){text, head_end});
+  struct seam seam =
+      find_seam(cut, (size_t)(head_end - text), (size_t)(line.reach - text), pc_digits);
+
+  if (seam.merit && !seam.disputed) {
+    /* With no second half, the last line was all output, and the line end is its own. */
+    size_t to = seam.to + (seam.to == cut->length);
+    sink->text(sink->context, (struct rvp_text){text + seam.from, text + to});
+    line = join(cut, seam.from, seam.to, text);
+  } else {
+    const char *from = line.kind == RVP_SPIKE_OTHER ? text : line.reach + (line.reach == head_end);
+    sink->text(sink->context, (struct rvp_text){from, text + cut->length + 1});
+  }
+  cut->length = 0;
+  return line;
+}
