@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "export/summary.h"
 #include "session/footer.h"
 #include "session/progress.h"
 #include "support/terminal.h"
+
+enum { TABLE_ROWS = 15 };
 
 static const double line_period = 0.1, rate_period = 1, table_period = 1, printing_period = 5;
 
@@ -36,7 +39,7 @@ static void renew_table(struct rvp_display *display, rvprof *profiler, double no
   size_t length;
   FILE *stream = profile ? open_memstream(&display->table, &length) : NULL;
   if (stream) {
-    rvp_print_hottest(profile, stream);
+    rvp_print_functions(profile, RVP_OUT_OF_LINE, "function", rvp_default_metric(profile), TABLE_ROWS, stream);
     (void)fclose(stream);
   }
   rvp_profile_free(profile);

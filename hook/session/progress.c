@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
-#include "export/table.h"
 #include "profile/number.h"
-#include "support/terminal.h"
+#include "support/array.h"
 
-enum { BAR_LENGTH = 16, HOTTEST_ROWS = 15 };
+enum { BAR_LENGTH = 16 };
 
 static void print_scaled(double amount, FILE *stream) {
   static const char *const units[] = {"", " k", " M", " G", " T"};
@@ -31,43 +30,4 @@ void rvp_print_pace(const struct rvp_pace *pace, FILE *stream) {
   (void)fputs(" instructions, ", stream);
   print_scaled(pace->per_second, stream);
   (void)fprintf(stream, "/s, in %s\n", pace->function);
-}
-
-/* Fills `hottest`, costliest first, and returns their number. */
-static size_t find_hottest(const struct rvp_profile *profile, uint32_t metric,
-                           const struct rvp_function *hottest[HOTTEST_ROWS + 1]) {
-  size_t count = 0;
-  for (uint32_t i = 0; i < profile->function_count; i++) {
-    const struct rvp_function *function = &profile->functions[i];
-    if (function->kind != RVP_OUT_OF_LINE || !function->self[metric]) continue;
-    size_t place = count;
-    for (; place && hottest[place - 1]->self[metric] < function->self[metric]; place--)
-      hottest[place] = hottest[place - 1];
-    hottest[place] = function;
-    count += count < HOTTEST_ROWS;
-  }
-  return count;
-}
-
-bool rvp_print_hottest(const struct rvp_profile *profile, FILE *stream) {
-  uint32_t metric = rvp_default_metric(profile);
-  const struct rvp_function *hottest[HOTTEST_ROWS + 1];
-  size_t count = find_hottest(profile, metric, hottest);
-
-  struct rvp_table table = {0};
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "self");
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "total");
-  rvp_table_column(&table, RVP_OPTIONAL_COLUMN, "self %s", profile->metric_names[metric]);
-  rvp_table_column(&table, RVP_OPTIONAL_COLUMN, "calls");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "function");
-  for (size_t i = 0; i < count; i++) {
-    uint64_t self = hottest[i]->self[metric], whole = profile->totals[metric];
-    rvp_table_cell(&table, "%s", rvp_format_percent(self, whole).text);
-    rvp_table_cell(&table, "%s", rvp_format_percent(hottest[i]->total[metric], whole).text);
-    rvp_table_cell(&table, "%" PRIu64, self);
-    rvp_table_cell(&table, "%" PRIu64, hottest[i]->calls);
-    rvp_table_cell(&table, "%s", hottest[i]->name);
-  }
-  unsigned columns = rvp_terminal_size(stderr).columns;
-  return rvp_table_print(&table, (struct rvp_style){.width = columns ? columns - 1 : 0}, stream);
 }

@@ -1,8 +1,7 @@
-/* The text that shows a run while it goes on. */
+/* The progress line. */
 #pragma once
+#include <stdint.h>
 #include <stdio.h>
-
-#include "profile/profile.h"
 
 struct rvp_pace {
   uint64_t instructions;
@@ -14,6 +13,3 @@ struct rvp_pace {
 
 /* One line: a bar and the time left where they are known, instructions, rate and function. */
 void rvp_print_pace(const struct rvp_pace *pace, FILE *stream);
-
-/* A table of the functions with the highest self cost. False without memory. */
-bool rvp_print_hottest(const struct rvp_profile *profile, FILE *stream);

@@ -1,14 +1,21 @@
 #include "support/terminal.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 struct rvp_terminal_size rvp_terminal_size(FILE *stream) {
-  struct winsize size;
-  if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return (struct rvp_terminal_size){0};
-  return (struct rvp_terminal_size){size.ws_col ? size.ws_col : 80, size.ws_row ? size.ws_row : 24};
+  struct rvp_terminal_size size = {0};
+  struct winsize window;
+  if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
+    size = (struct rvp_terminal_size){window.ws_col ? window.ws_col : 80,
+                                      window.ws_row ? window.ws_row : 24};
+  const char *columns = getenv("COLUMNS");
+  long wanted = columns ? strtol(columns, NULL, 10) : 0;
+  if (wanted > 0 && wanted <= USHRT_MAX) size.columns = (unsigned)wanted;
+  return size;
 }
 
 bool rvp_terminal_has_cursor(FILE *stream) {

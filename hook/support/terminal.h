@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Both are 0 for a file or a pipe, which has no edge. */
+/* Both are 0 for a file or a pipe, which has no edge. COLUMNS overrides the width. */
 struct rvp_terminal_size {
   unsigned columns, rows;
 };
