@@ -39,7 +39,8 @@ static void renew_table(struct rvp_display *display, rvprof *profiler, double no
   size_t length;
   FILE *stream = profile ? open_memstream(&display->table, &length) : NULL;
   if (stream) {
-    rvp_print_functions(profile, RVP_OUT_OF_LINE, "function", rvp_default_metric(profile), TABLE_ROWS, stream);
+    rvp_print_functions(profile, RVP_OUT_OF_LINE, "function", rvp_default_metric(profile),
+                        TABLE_ROWS, stream);
     (void)fclose(stream);
   }
   rvp_profile_free(profile);
@@ -86,14 +87,14 @@ void rvp_display_update(struct rvp_display *display, rvprof *profiler,
   measure_rate(display, progress.instructions, now);
   if (display->has_table && now >= display->next_table) renew_table(display, profiler, now);
   char *function = rvp_profiler_function_name(profiler, progress.function);
-  show(display, &(struct rvp_pace){
-                    .instructions = progress.instructions,
-                    .per_second = display->per_second,
-                    .fraction_done =
-                        source->fraction_done ? source->fraction_done(source->context) : -1,
-                    .seconds = now - display->began,
-                    .function = function ? function : "?",
-                });
+  show(display,
+       &(struct rvp_pace){
+           .instructions = progress.instructions,
+           .per_second = display->per_second,
+           .fraction_done = source->fraction_done ? source->fraction_done(source->context) : -1,
+           .seconds = now - display->began,
+           .function = function ? function : "?",
+       });
   free(function);
 }
 

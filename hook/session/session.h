@@ -25,7 +25,8 @@ void rvp_session_poll(void);
 /* Has the next poll write a snapshot. Safe in a signal handler. */
 void rvp_session_request_snapshot(void);
 
-/* Erases the progress line, so that other output can go to the terminal. A later poll redraws it. */
+/* Erases the progress line, so that other output can go to the terminal. A later poll redraws it.
+ */
 void rvp_session_make_way(void);
 
 /* Prints a message on stderr, as a line that starts with "rvprof: ". It needs no session. */

@@ -16,7 +16,8 @@ _Noreturn static void be_guard(int lifeline) {
   (void)dup2(lifeline, STDIN_FILENO);
   closefrom(STDOUT_FILENO);
   pid_t group = 0;
-  while (read(STDIN_FILENO, &group, sizeof group) > 0) {}
+  while (read(STDIN_FILENO, &group, sizeof group) > 0) {
+  }
   if (group <= 0) _exit(0);
   /* SIGTERM first, on which Spike restores the terminal. */
   (void)kill(-group, SIGTERM);

@@ -14,7 +14,8 @@
 
 enum { EXTLIB_SIZE = PATH_MAX + 256 };
 
-/* The plugin lies beside the program in the build tree, and in the library folder once installed. */
+/* The plugin lies beside the program in the build tree, and in the library folder once installed.
+ */
 static bool find_plugin(char extlib[EXTLIB_SIZE], struct rvp_error *error) {
   static const char *const folders[] = {".", RVPROF_LIBDIR_FROM_BINDIR};
   char program[PATH_MAX];

@@ -28,7 +28,8 @@ const char *rvp_format_names(void) {
   names[0] = '\0';
   for (size_t i = 0; rvp_format_at(i); i++) {
     size_t used = strlen(names);
-    (void)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", rvp_format_at(i)->name);
+    (void)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
+                   rvp_format_at(i)->name);
   }
   return names;
 }

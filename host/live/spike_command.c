@@ -64,6 +64,7 @@ const char *rvp_spike_take_log(char **options, bool *logs_commits) {
     else
       *kept++ = *options;
   }
-  while ((*kept++ = *options++)) {}
+  while ((*kept++ = *options++)) {
+  }
   return path;
 }

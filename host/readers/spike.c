@@ -102,7 +102,8 @@ static uint64_t repeat_count(struct rvp_reading *reading, struct spike *spike,
   return count;
 }
 
-/* The count is for the hart's previous -l line. An interrupt that ended the repeats is still due. */
+/* The count is for the hart's previous -l line. An interrupt that ended the repeats is still due.
+ */
 static void on_repeat(struct rvp_reading *reading, struct spike *spike, struct hart *hart,
                       struct rvp_text number) {
   release_waiting(reading, spike);

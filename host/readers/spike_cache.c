@@ -36,8 +36,8 @@ AVX2 static __m256i fits_32(const char *line, const char *pattern) {
 }
 
 AVX2 static bool fits(const char *line, const struct rvp_cached_line *known) {
-  __m256i all = _mm256_and_si256(fits_32(line, known->pattern),
-                                 fits_32(line + 32, known->pattern + 32));
+  __m256i all =
+      _mm256_and_si256(fits_32(line, known->pattern), fits_32(line + 32, known->pattern + 32));
   return _mm256_movemask_epi8(_mm256_and_si256(all, fits_32(line + 64, known->pattern + 64))) == -1;
 }
 
@@ -46,8 +46,8 @@ AVX2 static uint64_t value_before(const char *end) {
   __m128i text = _mm_loadu_si128((const __m128i *)(end - 16));
   __m128i is_letter = _mm_cmpgt_epi8(text, _mm_set1_epi8('9'));
   __m128i digits = _mm_add_epi8(text, _mm_and_si128(is_letter, _mm_set1_epi8(9)));
-  __m128i pairs = _mm_maddubs_epi16(_mm_and_si128(digits, _mm_set1_epi8(0x0f)),
-                                    _mm_set1_epi16(0x0110));
+  __m128i pairs =
+      _mm_maddubs_epi16(_mm_and_si128(digits, _mm_set1_epi8(0x0f)), _mm_set1_epi16(0x0110));
   return __builtin_bswap64((uint64_t)_mm_cvtsi128_si64(_mm_packus_epi16(pairs, pairs)));
 }
 

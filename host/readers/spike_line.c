@@ -12,9 +12,8 @@ static size_t take_number(struct rvp_text *text, uint64_t *value) {
 
 static bool take_name(struct rvp_text *text) {
   const char *start = text->at;
-  while (text->at < text->end &&
-         ((*text->at >= 'a' && *text->at <= 'z') || is_digit(*text->at) || *text->at == '_' ||
-          *text->at == '-'))
+  while (text->at < text->end && ((*text->at >= 'a' && *text->at <= 'z') || is_digit(*text->at) ||
+                                  *text->at == '_' || *text->at == '-'))
     text->at++;
   return text->at > start;
 }

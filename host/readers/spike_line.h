@@ -15,9 +15,9 @@ enum rvp_spike_kind {
 
 struct rvp_spike_line {
   enum rvp_spike_kind kind;
-  bool whole;       /* If not, the rest holds what stood before the damage. */
-  bool names_hart;  /* v1.0.0's commit lines do not. */
-  bool has_pc;      /* And the instruction, where the line has one. */
+  bool whole;        /* If not, the rest holds what stood before the damage. */
+  bool names_hart;   /* v1.0.0's commit lines do not. */
+  bool has_pc;       /* And the instruction, where the line has one. */
   bool mixes_widths; /* A value or address is not as wide as the pc. */
   uint8_t pc_digits;
   const char *start, *reach;   /* Where it begins, and how far it made sense. */
