@@ -4,9 +4,12 @@
 #include "support/array.h"
 #include "support/error.h"
 
+enum { RVP_MAX_COUNTERS = 8 };
+
 struct rvp_texts {
   char **items;
   uint32_t count;
+  bool is_from_environment;
 };
 
 /* A point in the run. */

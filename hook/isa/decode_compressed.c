@@ -1,0 +1,130 @@
+/* The 16-bit encodings: C, Zcb, Zcmp and Zcmt. */
+#include "isa/bits.h"
+
+enum { FIRST_COMPRESSED_REGISTER = 8, FIRST_LINKING_ENTRY = 32 };
+
+static int32_t jump_offset(uint32_t word) {
+  return sign_extend(bits(word, 12, 12) << 11 | bits(word, 8, 8) << 10 | bits(word, 10, 9) << 8 |
+                         bits(word, 6, 6) << 7 | bits(word, 7, 7) << 6 | bits(word, 2, 2) << 5 |
+                         bits(word, 11, 11) << 4 | bits(word, 5, 3) << 1,
+                     12);
+}
+
+static int32_t branch_offset(uint32_t word) {
+  return sign_extend(bits(word, 12, 12) << 8 | bits(word, 6, 5) << 6 | bits(word, 2, 2) << 5 |
+                         bits(word, 11, 10) << 3 | bits(word, 4, 3) << 1,
+                     9);
+}
+
+static int32_t small_immediate(uint32_t word) {
+  return sign_extend(bits(word, 12, 12) << 5 | bits(word, 6, 2), 6);
+}
+
+static int32_t addi16sp_immediate(uint32_t word) {
+  return sign_extend(bits(word, 12, 12) << 9 | bits(word, 4, 3) << 7 | bits(word, 5, 5) << 6 |
+                         bits(word, 2, 2) << 5 | bits(word, 6, 6) << 4,
+                     10);
+}
+
+static int32_t pushed_bytes(uint32_t word, unsigned xlen) {
+  uint32_t list = bits(word, 7, 4);
+  uint32_t registers = list == 15 ? 13 : list > 3 ? list - 3 : 0;
+  return (int32_t)(((registers * xlen / 8 + 15) & ~15U) + bits(word, 3, 2) * 16);
+}
+
+static void decode_quadrant_0(uint32_t word, struct rvp_instruction *out) {
+  uint32_t funct3 = bits(word, 15, 13);
+  bool stores = funct3 > 4 || (funct3 == 4 && bits(word, 11, 11));
+  if (funct3) out->class = stores ? RVP_CLASS_STORE : RVP_CLASS_LOAD;
+}
+
+static void decode_quadrant_1(uint32_t word, struct rvp_isa isa, struct rvp_instruction *out) {
+  enum { C_ADDI, C_JAL, C_LI, C_LUI, C_ALU, C_J, C_BEQZ, C_BNEZ };
+  uint32_t funct3 = bits(word, 15, 13);
+  if (funct3 == C_ADDI) {
+    finish_add(out, small_immediate(word));
+  } else if (funct3 == C_LUI && out->rd == RVP_SP) {
+    finish_add(out, addi16sp_immediate(word));
+  } else if (funct3 == C_ALU && (word & 0xfc63) == 0x9c41) {
+    out->class = RVP_CLASS_MULTIPLY;
+  } else if (funct3 == C_J || (funct3 == C_JAL && isa.xlen != 64)) {
+    out->rd = funct3 == C_JAL ? RVP_RA : 0;
+    out->may_be_plain = funct3 == C_JAL && !isa.xlen;
+    out->immediate = jump_offset(word);
+    finish_jump(out);
+  } else if (funct3 >= C_BEQZ) {
+    out->flow = RVP_FLOW_BRANCH;
+    out->class = RVP_CLASS_BRANCH;
+    out->condition = funct3 == C_BNEZ;
+    out->rs1 = (uint8_t)(FIRST_COMPRESSED_REGISTER + bits(word, 9, 7));
+    out->immediate = branch_offset(word);
+  }
+}
+
+/* These share their encodings with c.fsdsp. */
+static void decode_zcm(uint32_t word, struct rvp_isa isa, struct rvp_instruction *out) {
+  enum {
+    TABLE_JUMP = 0xa0,
+    MOVE_PAIR = 0xac,
+    PUSH = 0xb8,
+    POP = 0xba,
+    POPRETZ = 0xbc,
+    POPRET = 0xbe
+  };
+  uint32_t high = bits(word, 15, 8);
+  bool zcmp = isa.zcmp || !isa.xlen, zcmt = isa.zcmt || !isa.xlen;
+  out->class = RVP_CLASS_STORE;
+  out->may_be_plain = !isa.xlen;
+  if (zcmt && (high & ~3U) == TABLE_JUMP) {
+    out->rd = bits(word, 9, 2) >= FIRST_LINKING_ENTRY ? RVP_RA : 0;
+    out->base = RVP_BASE_MEMORY;
+    finish_jump(out);
+  } else if (zcmp && (high & ~3U) == MOVE_PAIR) {
+    out->class = RVP_CLASS_INTEGER;
+    out->effect = RVP_EFFECT_POP;
+  } else if (zcmp && high == PUSH) {
+    out->effect = RVP_EFFECT_PUSH;
+    out->immediate = -pushed_bytes(word, isa.xlen);
+  } else if (zcmp && (high == POP || high == POPRETZ || high == POPRET)) {
+    out->class = RVP_CLASS_LOAD;
+    out->effect = RVP_EFFECT_POP;
+    out->immediate = pushed_bytes(word, isa.xlen);
+    out->base = RVP_BASE_MEMORY;
+    if (high != POP) out->flow = RVP_FLOW_RETURN;
+  }
+}
+
+static void decode_register_pair(uint32_t word, struct rvp_instruction *out) {
+  bool links_or_adds = bits(word, 12, 12);
+  if (bits(word, 6, 2)) {
+    if (links_or_adds && out->rd == RVP_SP) out->effect = RVP_EFFECT_MOVE_SP;
+  } else if (out->rs1) {
+    out->rd = links_or_adds ? RVP_RA : 0;
+    out->base = RVP_BASE_RS1;
+    finish_jump(out);
+  } else if (links_or_adds) {
+    out->flow = RVP_FLOW_EBREAK;
+    out->class = RVP_CLASS_SYSTEM;
+  }
+}
+
+static void decode_quadrant_2(uint32_t word, struct rvp_isa isa, struct rvp_instruction *out) {
+  uint32_t funct3 = bits(word, 15, 13);
+  if (funct3 == 4)
+    decode_register_pair(word, out);
+  else if (funct3 == 5)
+    decode_zcm(word, isa, out);
+  else if (funct3)
+    out->class = funct3 < 4 ? RVP_CLASS_LOAD : RVP_CLASS_STORE;
+}
+
+struct rvp_instruction rvp_decode_compressed(uint32_t word, struct rvp_isa isa) {
+  uint8_t reg = (uint8_t)bits(word, 11, 7);
+  struct rvp_instruction out = {.length = 2, .class = RVP_CLASS_INTEGER, .rd = reg, .rs1 = reg};
+  switch (bits(word, 1, 0)) {
+  case 0: decode_quadrant_0(word, &out); break;
+  case 1: decode_quadrant_1(word, isa, &out); break;
+  default: decode_quadrant_2(word, isa, &out);
+  }
+  return out;
+}

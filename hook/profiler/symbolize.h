@@ -1,0 +1,21 @@
+/* Gives the tracker's functions and codes their names, lines and inlining in a profile. */
+#pragma once
+#include "track/state.h"
+
+/* Set the first three and zero the rest. */
+struct rvp_symbolizer {
+  const struct rvp_tracker *tracker;
+  struct rvp_image *image;
+  struct rvp_profile *profile;
+  struct rvp_map functions, inlined, lines, locations;
+  bool failed; /* Memory ran out. The lookups then give RVP_NONE. */
+};
+
+/* The profile's function for one of the tracker's, added on first use. */
+uint32_t rvp_symbolize_function(struct rvp_symbolizer *symbolizer, uint32_t function);
+
+/* The profile's location for a code that ran in one of the tracker's functions. RVP_NONE if the
+ * code is RVP_NONE, or is not that function's. */
+uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t code, uint32_t function);
+
+void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer);

@@ -1,0 +1,36 @@
+/* A hash table of fixed capacity. Its address space is reserved at open, and pages are touched only
+ * as it fills, so a large limit costs nothing until it is used. Rows never move. */
+#pragma once
+#include "support/map.h"
+
+/* The start of every row. */
+struct rvp_row {
+  uint32_t hash;
+  uint32_t chain; /* The next row in this bucket, plus one. */
+};
+
+struct rvp_table {
+  char *rows;
+  uint32_t *buckets; /* Row plus one. Only the first mask + 1 are in use. */
+  size_t stride;
+  uint32_t count, limit, mask;
+};
+
+/* Zeroed memory that costs nothing until it is written, or NULL. */
+void *rvp_reserve(size_t count, size_t size);
+void rvp_release(void *memory);
+
+bool rvp_table_open(struct rvp_table *table, uint64_t limit, size_t stride);
+void rvp_table_close(struct rvp_table *table);
+
+/* A zeroed new row, or NULL if the table is full. Its index is count - 1. */
+void *rvp_table_add(struct rvp_table *table, uint32_t hash);
+
+static inline void *rvp_table_row(const struct rvp_table *table, uint32_t index) {
+  return table->rows + index * table->stride;
+}
+
+/* Runs over the index of every row that may have this hash. */
+#define RVP_EACH_CANDIDATE(index, table, hash)                                                     \
+  for (uint32_t index = (table)->buckets[(hash) & (table)->mask] - 1; (index) != RVP_NONE;         \
+       (index) = ((const struct rvp_row *)rvp_table_row(table, index))->chain - 1)
