@@ -116,6 +116,7 @@ struct rvp_progress rvp_profiler_progress(const rvprof *profiler) {
   return (struct rvp_progress){.records = rvp_retired(tracker) + tracker->uncounted_records,
                                .instructions = rvp_retired(tracker),
                                .has_cycles = tracker->has_cycles,
+                               .xlen = rvp_image_place(profiler->image, 0).isa.xlen,
                                .function = tracker->hart ? tracker->hart->function : RVP_NONE};
 }
 

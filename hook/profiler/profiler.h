@@ -8,6 +8,7 @@ struct rvp_progress {
   uint64_t records;      /* Trapping ones too. 0: nothing has arrived. */
   uint64_t instructions; /* Inside the counted region or not. */
   bool has_cycles;
+  unsigned xlen;     /* The first ELF's, or 0. */
   uint32_t function; /* Where the latest record ran, if there is one. */
 };
 

@@ -26,10 +26,10 @@ static const struct rvp_flag own_flags[OWN_FLAG_COUNT] = {
 const char *rvp_format_names(void) {
   static char names[256];
   names[0] = '\0';
-  for (size_t i = 0; rvp_format_at(i); i++) {
+  for (size_t i = 0; rvp_trace_format_at(i); i++) {
     size_t used = strlen(names);
     (void)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
-                   rvp_format_at(i)->name);
+                   rvp_trace_format_at(i)->name);
   }
   return names;
 }
@@ -64,8 +64,8 @@ static void print_help(const struct rvp_command_line *line) {
   puts("\nOptions that RVPROF_* variables can also set:");
   rvp_help_flags(line->flags + OWN_FLAG_COUNT, line->flag_count - OWN_FLAG_COUNT);
   puts("\nFormats:");
-  for (size_t i = 0; rvp_format_at(i); i++)
-    rvp_help_row(rvp_format_at(i)->name, rvp_format_at(i)->description);
+  for (size_t i = 0; rvp_trace_format_at(i); i++)
+    rvp_help_row(rvp_trace_format_at(i)->name, rvp_format_at(i)->description);
   puts("\nSignals:");
   rvp_help_row("SIGUSR1", "write the profile so far, and go on");
   rvp_help_row("SIGINT, SIGTERM, SIGHUP", "stop the simulator, write the profile, and exit");

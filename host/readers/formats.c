@@ -9,7 +9,7 @@ static const struct rvp_format *const formats[] = {
     &rvp_spike_format,
 };
 
-const struct rvp_format *rvp_format_at(size_t index) {
+const struct rvp_format *rvp_trace_format_at(size_t index) {
   return index < RVP_LENGTH(formats) ? formats[index] : NULL;
 }
 

@@ -69,5 +69,5 @@ void rvp_emit(struct rvp_reading *reading, struct rvprof_record record);
 void rvp_note_damage(struct rvp_reading *reading);
 
 /* The formats in turn, then NULL. */
-const struct rvp_format *rvp_format_at(size_t index);
+const struct rvp_format *rvp_trace_format_at(size_t index);
 const struct rvp_format *rvp_format_find(const char *name);

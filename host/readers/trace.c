@@ -31,8 +31,8 @@ static void drop_text(void *context, struct rvp_text text) { (void)context, (voi
 
 struct rvp_trace *rvp_trace_new(const struct rvp_trace_options *options) {
   size_t state_size = options->format ? options->format->state_size : 1;
-  for (size_t i = 0; !options->format && rvp_format_at(i); i++)
-    if (rvp_format_at(i)->state_size > state_size) state_size = rvp_format_at(i)->state_size;
+  for (size_t i = 0; !options->format && rvp_trace_format_at(i); i++)
+    if (rvp_trace_format_at(i)->state_size > state_size) state_size = rvp_format_at(i)->state_size;
   struct rvp_trace *trace = calloc(1, sizeof *trace);
   void *state = calloc(1, state_size ? state_size : 1);
   if (!trace || !state) {
@@ -80,7 +80,7 @@ static void decide(struct rvp_trace *trace) {
     if (undecided->possible[i] > undecided->possible[best]) best = i;
   if (!trace->format && undecided->lines &&
       2 * undecided->possible[best] >= undecided->filled_lines)
-    trace->format = rvp_format_at(best);
+    trace->format = rvp_trace_format_at(best);
 
   struct rvp_text rest = {undecided->text, undecided->text + undecided->length};
   while (rest.at < rest.end) {
@@ -97,9 +97,9 @@ static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
   struct rvp_text text = rvp_text_trimmed(line);
   rvp_take(&text, "\xef\xbb\xbf");
   bool possible = false;
-  for (size_t i = 0; text.at < text.end && i < MOST_FORMATS && rvp_format_at(i); i++) {
-    enum rvp_likeness likeness = rvp_format_at(i)->recognise(text);
-    if (likeness == RVP_CERTAIN && !trace->format) trace->format = rvp_format_at(i);
+  for (size_t i = 0; text.at < text.end && i < MOST_FORMATS && rvp_trace_format_at(i); i++) {
+    enum rvp_likeness likeness = rvp_trace_format_at(i)->recognise(text);
+    if (likeness == RVP_CERTAIN && !trace->format) trace->format = rvp_trace_format_at(i);
     undecided->possible[i] += likeness == RVP_POSSIBLE;
     possible |= likeness == RVP_POSSIBLE;
   }
