@@ -65,7 +65,7 @@ static void print_help(const struct rvp_command_line *line) {
   rvp_help_flags(line->flags + OWN_FLAG_COUNT, line->flag_count - OWN_FLAG_COUNT);
   puts("\nFormats:");
   for (size_t i = 0; rvp_trace_format_at(i); i++)
-    rvp_help_row(rvp_trace_format_at(i)->name, rvp_format_at(i)->description);
+    rvp_help_row(rvp_trace_format_at(i)->name, rvp_trace_format_at(i)->description);
   puts("\nSignals:");
   rvp_help_row("SIGUSR1", "write the profile so far, and go on");
   rvp_help_row("SIGINT, SIGTERM, SIGHUP", "stop the simulator, write the profile, and exit");

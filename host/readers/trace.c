@@ -32,7 +32,8 @@ static void drop_text(void *context, struct rvp_text text) { (void)context, (voi
 struct rvp_trace *rvp_trace_new(const struct rvp_trace_options *options) {
   size_t state_size = options->format ? options->format->state_size : 1;
   for (size_t i = 0; !options->format && rvp_trace_format_at(i); i++)
-    if (rvp_trace_format_at(i)->state_size > state_size) state_size = rvp_format_at(i)->state_size;
+    if (rvp_trace_format_at(i)->state_size > state_size)
+      state_size = rvp_trace_format_at(i)->state_size;
   struct rvp_trace *trace = calloc(1, sizeof *trace);
   void *state = calloc(1, state_size ? state_size : 1);
   if (!trace || !state) {
