@@ -28,6 +28,8 @@ foreach(variant plain sanitized)
   endforeach()
 endforeach()
 
+add_subdirectory(fuzz)
+
 file(GLOB system_tests CONFIGURE_DEPENDS test_*.py)
 foreach(source ${system_tests})
   get_filename_component(name ${source} NAME_WE)

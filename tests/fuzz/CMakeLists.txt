@@ -1,0 +1,22 @@
+# Each fuzz_NAME.c is a libFuzzer target, and seeds/NAME holds its seeds and past findings. CTest
+# replays those under the sanitizers, with any compiler; `./dev fuzz NAME` searches for more.
+option(RVPROF_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
+if(RVPROF_FUZZ)
+  target_compile_options(unit_sanitized PUBLIC -fsanitize=fuzzer-no-link)
+endif()
+
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${fuzz_targets})
+  get_filename_component(target ${source} NAME_WE)
+  string(REGEX REPLACE "^fuzz_" "" name ${target})
+  add_executable(${target} ${source})
+  target_link_libraries(${target} PRIVATE unit_sanitized)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  if(RVPROF_FUZZ)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${target} PRIVATE replay.c)
+  endif()
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  add_test(NAME ${target} COMMAND ${target} ${seeds})
+endforeach()
