@@ -162,7 +162,7 @@ static bool lacks_header(const struct spike *spike, const struct rvp_spike_line 
 /* A line may also be cut short by the next one. That is returned; its `start` is NULL if none. */
 static struct rvp_spike_line open_cut(struct rvp_reading *reading, struct spike *spike,
                                       struct rvp_spike_line *line, const char *end) {
-  struct rvp_spike_line next = rvp_spike_search((struct rvp_text){line->reach, end});
+  struct rvp_spike_line next = rvp_spike_search((struct rvp_text){line->start + 1, end});
   if (!next.whole || !next.names_hart) next.start = NULL;
   if (!rvp_spike_cut_hold(&spike->cut,
                           (struct rvp_text){line->start, next.start ? next.start : end})) {

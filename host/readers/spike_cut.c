@@ -50,14 +50,22 @@ static void try_seam(const struct rvp_spike_cut *cut, size_t from, size_t to, un
     best->disputed = true;
 }
 
-static struct seam find_seam(const struct rvp_spike_cut *cut, size_t head, size_t reach,
-                             unsigned pc_digits) {
-  /* Output can pass for digits, but hardly for a whole "0x" or register as well. */
-  const char *last_x = memrchr(cut->text, 'x', reach);
-  size_t first = last_x ? (size_t)(last_x + 1 - cut->text) : 1;
-  size_t last = least(least(head, reach + LONGEST_WORD), LONGEST_LINE);
+/* How much of the head is surely Spike's. Output can pass for digits, but hardly for a header, a
+ * privilege level, a "0x" or a register. */
+static size_t sure_length(const struct rvp_spike_line *head) {
+  size_t reach = (size_t)(head->reach - head->start);
+  const char *last_x = memrchr(head->start, 'x', reach);
+  if (last_x) return (size_t)(last_x + 1 - head->start);
+  const char *colon = memchr(head->start, ':', reach);
+  return (colon ? (size_t)(colon + 2 - head->start) : 0) + (head->kind == RVP_SPIKE_COMMIT);
+}
+
+static struct seam find_seam(const struct rvp_spike_cut *cut, const struct rvp_spike_line *head,
+                             size_t head_length, unsigned pc_digits) {
+  size_t reach = (size_t)(head->reach - head->start);
+  size_t last = least(least(head_length, reach + LONGEST_WORD), LONGEST_LINE);
   struct seam best = {0};
-  for (size_t from = first; from <= last; from++) {
+  for (size_t from = sure_length(head); from <= last; from++) {
     size_t earliest = cut->last_line ? cut->last_line : from;
     for (size_t to = cut->length - least(cut->length - earliest, LONGEST_LINE - from);
          to <= cut->length; to++)
@@ -73,7 +81,7 @@ struct rvp_spike_line rvp_spike_cut_close(struct rvp_spike_cut *cut, unsigned pc
   const char *head_end = rawmemchr(text, '\n');
   struct rvp_spike_line line = rvp_spike_parse((struct rvp_text){text, head_end});
   struct seam seam =
-      find_seam(cut, (size_t)(head_end - text), (size_t)(line.reach - text), pc_digits);
+      find_seam(cut, &line, (size_t)(head_end - text), pc_digits);
 
   if (seam.merit && !seam.disputed) {
     /* With no second half, the last line was all output, and the line end is its own. */
