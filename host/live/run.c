@@ -177,6 +177,7 @@ int rvp_run(const struct rvp_request *request, rvprof *profiler) {
   run.trace = rvp_trace_new(&(struct rvp_trace_options){
       .format = request->format,
       .sink = {.records = count_records, .text = pass_text, .context = &run},
+      .xlen = rvp_profiler_progress(profiler).xlen,
       .echo = request->echo,
       .line_by_line = request->trace_calls,
   });

@@ -116,7 +116,8 @@ static void on_repeat(struct rvp_reading *reading, struct spike *spike, struct h
 static void on_loss(struct rvp_reading *reading, struct spike *spike, struct hart *hart,
                     enum rvp_spike_kind kind) {
   release_waiting(reading, spike);
-  if (kind == (spike->has_commits ? RVP_SPIKE_COMMIT : RVP_SPIKE_DISASSEMBLY)) {
+  bool has_both = spike->has_commits && spike->has_disassembly;
+  if (kind == RVP_SPIKE_COMMIT || (kind == RVP_SPIKE_DISASSEMBLY && !has_both)) {
     hart->sent = 0;
     emit(reading, hart, (struct rvprof_record){.hart = hart->id, .flags = RVPROF_DAMAGED});
   }

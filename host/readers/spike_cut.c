@@ -65,7 +65,7 @@ static struct seam find_seam(const struct rvp_spike_cut *cut, const struct rvp_s
   size_t reach = (size_t)(head->reach - head->start);
   size_t last = least(least(head_length, reach + LONGEST_WORD), LONGEST_LINE);
   struct seam best = {0};
-  for (size_t from = sure_length(head); from <= last; from++) {
+  for (size_t from = last, first = sure_length(head); from && from >= first; from--) {
     size_t earliest = cut->last_line ? cut->last_line : from;
     for (size_t to = cut->length - least(cut->length - earliest, LONGEST_LINE - from);
          to <= cut->length; to++)
