@@ -30,6 +30,11 @@ endforeach()
 
 add_subdirectory(fuzz)
 
+# Lets Python tests question hook/image, under the sanitizers.
+add_executable(image_probe probes/image_probe.c)
+target_link_libraries(image_probe PRIVATE unit_sanitized)
+set_target_properties(image_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB system_tests CONFIGURE_DEPENDS test_*.py)
 foreach(source ${system_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -48,6 +48,9 @@ struct rvp_format {
    * way, `read` then gets those lines too. */
   enum rvp_likeness (*recognise)(struct rvp_text line);
 
+  /* Optional. Whether a possible line is certain, given the one before it. */
+  bool (*recognise_pair)(struct rvp_text previous, struct rvp_text line);
+
   /* Emits the records that this line completes; one that takes two lines waits in the state.
    * Returns where the trace's own text begins, or NULL if the line is not trace. What stands
    * before that is a time stamp or the program's output. */

@@ -11,6 +11,7 @@ struct undecided {
   unsigned lines, filled_lines;
   unsigned possible[MOST_FORMATS];
   size_t length;
+  struct rvp_text latest; /* The last line in `text` that is not blank, trimmed. */
   char text[2 * RVP_LONGEST_LINE + 2];
 };
 
@@ -99,8 +100,12 @@ static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
   rvp_take(&text, "\xef\xbb\xbf");
   bool possible = false;
   for (size_t i = 0; text.at < text.end && i < MOST_FORMATS && rvp_trace_format_at(i); i++) {
-    enum rvp_likeness likeness = rvp_trace_format_at(i)->recognise(text);
-    if (likeness == RVP_CERTAIN && !trace->format) trace->format = rvp_trace_format_at(i);
+    const struct rvp_trace_format *format = rvp_trace_format_at(i);
+    enum rvp_likeness likeness = format->recognise(text);
+    if (likeness == RVP_POSSIBLE && undecided->lines && format->recognise_pair &&
+        format->recognise_pair(undecided->latest, text))
+      likeness = RVP_CERTAIN;
+    if (likeness == RVP_CERTAIN && !trace->format) trace->format = format;
     undecided->possible[i] += likeness == RVP_POSSIBLE;
     possible |= likeness == RVP_POSSIBLE;
   }
@@ -108,7 +113,8 @@ static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
     read_line(trace, line);
     return;
   }
-  memcpy(undecided->text + undecided->length, line.at, rvp_text_length(line));
+  const char *copy = memcpy(undecided->text + undecided->length, line.at, rvp_text_length(line));
+  if (text.at < text.end) undecided->latest = (struct rvp_text){copy, copy + (text.end - line.at)};
   undecided->length += rvp_text_length(line);
   undecided->filled_lines += text.at < text.end;
   if (++undecided->lines == LINES_TO_DECIDE || trace->format ||
