@@ -160,9 +160,10 @@ static struct transcript with_cut(const char *line, size_t at, const char *outpu
 
 static const char cut_line[] = "core   0: 3 0x80000004 (0x4112) x2  0x80020ff0 mem 0x80004040";
 
+/* A blank at the output's edge could as well be Spike's, so these outputs have none. */
 static void a_line_cut_anywhere_is_rejoined(void **state) {
   (void)state;
-  static const char *const outputs[] = {"hello\n", "result: ", "one\ntwo\nthree: "};
+  static const char *const outputs[] = {"hello\n", "result:", "one\ntwo\nthree:"};
   for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
     for (size_t at = 1; at <= strlen(cut_line); at++) {
       struct transcript transcript = with_cut(cut_line, at, outputs[i]);
