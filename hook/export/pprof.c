@@ -179,7 +179,8 @@ static void write_header(struct writer *writer, uint32_t default_metric) {
   for (uint32_t i = 0; i < profile->warning_count; i++)
     rvp_protobuf_integer(out, PROFILE_COMMENT, string(writer, profile->warnings[i]));
   for (uint32_t i = 0; i < profile->elf_count; i++) write_mapping(writer, i, &profile->elfs[i]);
-  if (!profile->elf_count) write_mapping(writer, 0, &(struct rvp_elf){"firmware", "", 0});
+  if (!profile->elf_count)
+    write_mapping(writer, 0, &(struct rvp_elf){.path = "firmware", .build_id = ""});
 }
 
 static uint64_t location_id(const struct rvp_profile *profile, const struct rvp_context *context,

@@ -62,10 +62,9 @@ static void add_name(struct rvp_table *table, const struct rvp_function *functio
     rvp_table_cell(table, "%s (0x%" PRIx64 ")", function->name, function->address);
 }
 
-bool rvp_print_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,
-                         const char *title, uint32_t metric, uint64_t rows, FILE *stream) {
-  uint32_t count, *ranked = rvp_rank_functions(profile, kind, metric, &count);
-  struct rvp_table table = {.out_of_memory = !ranked};
+bool rvp_print_ranked(const struct rvp_profile *profile, const uint32_t *ranked, uint32_t count,
+                      const char *title, uint32_t metric, uint64_t rows, FILE *stream) {
+  struct rvp_table table = {0};
   struct rvp_map namesakes = {0}; /* How many more functions have the name. */
   for (uint32_t i = 0; i < count; i++) {
     uint32_t *slot = rvp_map_slot(&namesakes, (uintptr_t)profile->functions[ranked[i]].name, 0);
@@ -74,17 +73,24 @@ bool rvp_print_functions(const struct rvp_profile *profile, enum rvp_function_ki
     else
       table.out_of_memory = true;
   }
-  add_columns(&table, profile, kind, metric);
+  add_columns(&table, profile, count ? profile->functions[*ranked].kind : RVP_OUT_OF_LINE, metric);
   rvp_table_column(&table, RVP_TEXT_COLUMN, "%s", title);
   for (uint32_t i = 0; i < count && i < rows; i++) {
     add_figures(&table, profile, &profile->functions[ranked[i]], metric);
     add_name(&table, &profile->functions[ranked[i]], &namesakes);
   }
   rvp_map_free(&namesakes);
-  free(ranked);
   if (!rvp_table_print(&table, rvp_style_of(stream), stream)) return false;
   if (count > rows) (void)fprintf(stream, "and %" PRIu64 " more\n", count - rows);
   return true;
+}
+
+bool rvp_print_functions(const struct rvp_profile *profile, uint32_t metric, uint64_t rows,
+                         FILE *stream) {
+  uint32_t count, *ranked = rvp_rank_functions(profile, RVP_OUT_OF_LINE, metric, &count);
+  bool ok = ranked && rvp_print_ranked(profile, ranked, count, "function", metric, rows, stream);
+  free(ranked);
+  return ok;
 }
 
 void rvp_print_warnings(const struct rvp_profile *profile, FILE *stream) {
@@ -97,8 +103,7 @@ bool rvp_export_summary(const struct rvp_profile *profile, unsigned rows, FILE *
                         struct rvp_error *error) {
   rvp_print_totals(profile, stream);
   (void)fputc('\n', stream);
-  bool ok = rvp_print_functions(profile, RVP_OUT_OF_LINE, "function", rvp_default_metric(profile),
-                                rows, stream);
+  bool ok = rvp_print_functions(profile, rvp_default_metric(profile), rows, stream);
   if (profile->warning_count) (void)fputc('\n', stream);
   rvp_print_warnings(profile, stream);
   return ok || rvp_fail_memory(error);

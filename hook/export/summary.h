@@ -6,9 +6,14 @@
 /* The totals, with the IPC and the time where they are known. */
 void rvp_print_totals(const struct rvp_profile *profile, FILE *stream);
 
-/* The `rows` costliest functions of a kind, under the heading `title`. False without memory. */
-bool rvp_print_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,
-                         const char *title, uint32_t metric, uint64_t rows, FILE *stream);
+/* The first `rows` of the `ranked` functions, which are of one kind, under the heading `title`.
+ * False without memory. */
+bool rvp_print_ranked(const struct rvp_profile *profile, const uint32_t *ranked, uint32_t count,
+                      const char *title, uint32_t metric, uint64_t rows, FILE *stream);
+
+/* The same for the out-of-line functions, by self cost. */
+bool rvp_print_functions(const struct rvp_profile *profile, uint32_t metric, uint64_t rows,
+                         FILE *stream);
 
 /* A line for each, in red on a terminal. */
 void rvp_print_warnings(const struct rvp_profile *profile, FILE *stream);

@@ -23,6 +23,7 @@ static bool has_extension(const char *arch, const char *extension) {
 }
 
 static void read_arch(const char *arch, struct rvp_isa *isa) {
+  isa->arch = arch;
   bool zce = has_extension(arch, "_zce");
   isa->zcmp |= zce || has_extension(arch, "_zcmp");
   isa->zcmt |= zce || has_extension(arch, "_zcmt");

@@ -58,12 +58,15 @@ uint32_t rvp_catalog_file_name(struct rvp_catalog *catalog, const char *path) {
 static uint32_t add_elf(struct rvp_catalog *catalog, const struct rvp_elf *input) {
   struct rvp_profile *known = catalog->profile;
   struct rvp_elf elf = {rvp_profile_text(known, input->path),
-                        rvp_profile_text(known, input->build_id), input->xlen};
-  if (!elf.path || !elf.build_id) return RVP_NONE;
+                        rvp_profile_text(known, input->build_id), input->xlen,
+                        rvp_profile_text(known, input->arch)};
+  if (!elf.path || !elf.arch || !elf.build_id) return RVP_NONE;
   /* Texts are aligned, so the lowest bit of their address is free. */
   uint32_t *slot =
       rvp_map_slot(&catalog->elfs, (uintptr_t)elf.path, (uintptr_t)elf.build_id | (elf.xlen == 64));
   if (!slot) return RVP_NONE;
+  /* Builds without an id may differ in this alone. The order of merging must not choose. */
+  if (*slot != RVP_NONE && strcmp(elf.arch, known->elfs[*slot].arch) > 0) known->elfs[*slot] = elf;
   if (*slot == RVP_NONE && RVP_APPEND(known->elfs, known->elf_count, &elf))
     *slot = known->elf_count - 1;
   return *slot;

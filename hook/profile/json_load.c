@@ -47,6 +47,7 @@ static void read_elf(struct loader *loader, const cJSON *row) {
   struct rvp_elf elf;
   elf.path = rvp_read_text(reader, rvp_field_of(row, "path"));
   elf.build_id = rvp_read_text(reader, rvp_field_of(row, "build_id"));
+  elf.arch = rvp_read_text(reader, rvp_field_of(row, "arch"));
   elf.xlen = rvp_read_count32(reader, rvp_field_of(row, "xlen"));
   (void)rvp_read_check(reader, elf.xlen == 32 || elf.xlen == 64, "xlen", "is neither 32 nor 64");
   (void)KEEP(reader, reader->profile->elfs, reader->profile->elf_count, &elf);

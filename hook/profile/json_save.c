@@ -169,6 +169,7 @@ static cJSON *elf_row(struct saver *saver, uint32_t index) {
   add(saver, row, "path", text(elf->path));
   add(saver, row, "build_id", text(elf->build_id));
   add(saver, row, "xlen", integer(elf->xlen));
+  add(saver, row, "arch", text(elf->arch));
   return row;
 }
 

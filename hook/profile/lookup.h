@@ -25,6 +25,12 @@ static inline bool rvp_has_time(const struct rvp_profile *profile) {
   return profile->has_cycles && profile->clock_hz;
 }
 
+/* The line, in an out-of-line function, that holds `line` or is it. */
+static inline uint32_t rvp_outermost_line(const struct rvp_profile *profile, uint32_t line) {
+  while (profile->lines[line].outer != RVP_NONE) line = profile->lines[line].outer;
+  return line;
+}
+
 /* The indices of the functions of one kind, by falling self cost, then total cost, then name. The
  * caller frees them. NULL without memory. */
 uint32_t *rvp_rank_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,

@@ -66,6 +66,7 @@ struct rvp_context {
 struct rvp_elf {
   const char *path, *build_id;
   unsigned xlen;
+  const char *arch; /* "rv32i2p1_m2p0_zbb1p0", for objdump; or "". */
 };
 
 struct rvp_hart {

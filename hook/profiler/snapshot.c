@@ -37,8 +37,10 @@ static bool describe_run(const struct rvp_tracker *tracker, struct rvp_profile *
   for (uint32_t i = 0; i < rvp_image_file_count(tracker->image); i++) {
     const struct rvp_image_file *file = rvp_image_file(tracker->image, i);
     struct rvp_elf elf = {rvp_profile_text(profile, file->path),
-                          rvp_profile_text(profile, file->build_id), file->isa.xlen};
-    if (!elf.path || !elf.build_id || !RVP_APPEND(profile->elfs, profile->elf_count, &elf))
+                          rvp_profile_text(profile, file->build_id), file->isa.xlen,
+                          rvp_profile_text(profile, file->isa.arch ? file->isa.arch : "")};
+    if (!elf.path || !elf.arch || !elf.build_id ||
+        !RVP_APPEND(profile->elfs, profile->elf_count, &elf))
       return false;
   }
   return true;

@@ -39,8 +39,7 @@ static void renew_table(struct rvp_display *display, rvprof *profiler, double no
   size_t length;
   FILE *stream = profile ? open_memstream(&display->table, &length) : NULL;
   if (stream) {
-    rvp_print_functions(profile, RVP_OUT_OF_LINE, "function", rvp_default_metric(profile),
-                        TABLE_ROWS, stream);
+    rvp_print_functions(profile, rvp_default_metric(profile), TABLE_ROWS, stream);
     (void)fclose(stream);
   }
   rvp_profile_free(profile);

@@ -44,7 +44,7 @@ struct rvp_words rvp_flag_values(const struct rvp_arguments *arguments, const ch
 const char *rvp_flag_value(const struct rvp_arguments *arguments, const char *name);
 
 /* Reads a value of the flag `name` as a whole number up to `most`, or complains. */
-bool rvp_parse_count(const char *name, const char *value, uint64_t most, uint64_t *count);
+bool rvp_parse_flag_count(const char *name, const char *value, uint64_t most, uint64_t *count);
 
 /* Prints "rvprof: " and one line, made printable, on standard error. Returns `status`. */
 int rvp_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,102 @@
+/* rvprof export: writes a saved profile in another format. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/selection.h"
+#include "export/export.h"
+#include "export/summary.h"
+#include "support/suggest.h"
+#include "terminal/help.h"
+
+static const struct rvp_format *format_named(const char *name) {
+  struct rvp_suggester suggester = {.typed = name};
+  const struct rvp_format *format;
+  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++) {
+    if (strcasecmp(format->name, name) == 0) return format;
+    rvp_suggest_offer(&suggester, format->name);
+  }
+  const char *nearest = rvp_suggest_text(&suggester, "");
+  (void)rvp_complain(RVP_EXIT_USAGE, "unknown format '%s'%s", name,
+                     *nearest ? nearest : "; rvprof export --help lists them");
+  return NULL;
+}
+
+/* The longest suffix wins, so that timeline.csv is not taken for the functions. */
+static const struct rvp_format *format_implied_by(const char *path) {
+  const struct rvp_format *format, *best = NULL;
+  size_t path_length = strlen(path);
+  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++) {
+    size_t length = strlen(format->suffix);
+    if (length <= path_length && strcasecmp(path + path_length - length, format->suffix) == 0 &&
+        (!best || length > strlen(best->suffix)))
+      best = format;
+  }
+  if (!best)
+    (void)rvp_complain(RVP_EXIT_USAGE, "give --format=FORMAT; rvprof export --help lists them");
+  return best;
+}
+
+static bool read_threshold(const char *text, double *threshold) {
+  char *end;
+  *threshold = strtod(text, &end);
+  if (end != text && !end[*end == '%'] && *threshold >= 0 && *threshold <= 100) return true;
+  (void)rvp_complain(RVP_EXIT_USAGE, "--threshold takes a percentage from 0 to 100, not '%s'",
+                     text);
+  return false;
+}
+
+static int run(const struct rvp_arguments *arguments) {
+  const char *name = rvp_flag_value(arguments, "format"), *path = rvp_flag_value(arguments, "out");
+  const struct rvp_format *format = name ? format_named(name) : format_implied_by(path);
+  struct rvp_export_options options;
+  if (!format || !read_threshold(rvp_flag_value(arguments, "threshold"), &options.threshold))
+    return RVP_EXIT_USAGE;
+  if (format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+    return rvp_complain(RVP_EXIT_USAGE, "%s is a binary format; name a file with -o", format->name);
+
+  struct rvp_selection selection;
+  struct rvp_error error;
+  int status = rvp_select(&selection, arguments);
+  options.metric = selection.metric;
+  if (!status && !rvp_export_file(selection.profile, format, &options, path, &error))
+    status = rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
+  if (!status) rvp_print_warnings(selection.profile, stderr);
+  rvp_profile_free(selection.profile);
+  return status;
+}
+
+static void list_formats(void) {
+  printf("\nFormats:\n");
+  const struct rvp_format *format;
+  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++) {
+    char text[256];
+    (void)snprintf(text, sizeof text, "%s (*%s)", format->help, format->suffix);
+    rvp_help_row(format->name, text);
+  }
+}
+
+static const struct rvp_flag flags[] = {
+    {"format", 'f', "FORMAT", "one of those below; else the file's name decides", NULL},
+    {"out", 'o', "FILE", "where to write; - is standard output", "-"},
+    {"threshold", 0, "PERCENT", "in svg, leave out frames below this share of the total", "0.01"},
+    {"mnemonics", 0, NULL, "put each instruction's mnemonic as a leaf under its function", NULL},
+    RVP_SELECTION_FLAGS,
+};
+
+const struct rvp_command rvp_export_command = {
+    .name = "export",
+    .summary = "write a profile for another tool, or as a picture",
+    .synopsis = "PROFILE [--format=FORMAT] [-o FILE] [OPTION]...",
+    .description = "Writes a saved profile in another format. PROFILE is an output folder or its\n"
+                   "profile.json; neither the ELF nor the run is needed.\n",
+    .examples = "  rvprof export rvprof-out --format=svg -o flame.svg\n"
+                "  rvprof export rvprof-out --focus=main --ignore=printf -o main.pb.gz\n"
+                "  rvprof export rvprof-out --format=folded --mnemonics | flamegraph.pl >mix.svg\n",
+    .flags = flags,
+    .flag_count = RVP_LENGTH(flags),
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+    .more_help = list_formats,
+};

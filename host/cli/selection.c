@@ -1,0 +1,59 @@
+#include "cli/selection.h"
+
+#include <stdlib.h>
+
+#include "cli/mnemonics.h"
+#include "options/values.h"
+#include "profile/filter.h"
+#include "profile/json.h"
+#include "profile/lookup.h"
+
+/* The caller frees the filter's harts. */
+static int read_filter(const struct rvp_arguments *arguments, struct rvp_filter *filter) {
+  struct rvp_words focus = rvp_flag_values(arguments, "focus");
+  struct rvp_words ignore = rvp_flag_values(arguments, "ignore");
+  struct rvp_words harts = rvp_flag_values(arguments, "hart");
+  *filter = (struct rvp_filter){
+      focus.items, ignore.items, NULL,
+      focus.count, ignore.count, .no_inlines = rvp_flag_value(arguments, "no-inlines")};
+  for (uint32_t i = 0; i < harts.count; i++) {
+    uint64_t id;
+    if (!rvp_parse_flag_count("hart", harts.items[i], UINT32_MAX, &id)) return RVP_EXIT_USAGE;
+    if (!RVP_APPEND(filter->harts, filter->hart_count, &(uint32_t){(uint32_t)id}))
+      return rvp_complain(RVP_EXIT_FAILED, "out of memory");
+  }
+  return RVP_EXIT_DONE;
+}
+
+static int load(struct rvp_selection *selection, const struct rvp_arguments *arguments,
+                const struct rvp_filter *filter) {
+  struct rvp_error error;
+  struct rvp_profile *profile = selection->profile = rvp_profile_load(selection->path, &error);
+  if (!profile) return rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
+  bool ok =
+      rvp_find_metric(profile, rvp_flag_value(arguments, "metric"), &selection->metric, &error);
+  if (ok) selection->whole = profile->totals[selection->metric];
+  ok = ok && rvp_filter_apply(profile, filter, &error);
+  if (!ok) return rvp_complain(RVP_EXIT_FAILED, "%s: %s", selection->path, error.text);
+  if (rvp_flag_value(arguments, "mnemonics") &&
+      !rvp_add_mnemonics(profile, rvp_flag_value(arguments, "objdump"), &error))
+    return rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
+  return RVP_EXIT_DONE;
+}
+
+int rvp_select(struct rvp_selection *selection, const struct rvp_arguments *arguments) {
+  *selection = (struct rvp_selection){.path = arguments->operands.items[0]};
+  const char *rate = rvp_flag_value(arguments, "clock");
+  uint64_t clock_hz = 0;
+  if (rate && !(rvp_parse_frequency(rate, &clock_hz) && clock_hz))
+    return rvp_complain(RVP_EXIT_USAGE, "--clock takes a rate such as 100MHz, not '%s'", rate);
+  struct rvp_filter filter;
+  int status = read_filter(arguments, &filter);
+  if (!status) status = load(selection, arguments, &filter);
+  free(filter.harts);
+  if (status || !rate) return status;
+  selection->profile->clock_hz = clock_hz;
+  if (selection->profile->has_cycles) return status;
+  return rvp_complain(status, "%s: --clock adds no times, since the run counted only instructions",
+                      selection->path);
+}

@@ -1,0 +1,29 @@
+/* The flags that choose what to show of a profile, which work alike in every command that has them.
+ */
+#pragma once
+#include "cli/command.h"
+#include "profile/profile.h"
+
+/* Rows for a command's table of flags. */
+/* clang-format off */
+#define RVP_SELECTION_FLAGS                                                                        \
+  {"metric", 0, "NAME", "instructions, cycles or a counter; cycles if there are any", NULL},       \
+  {"focus", 0, "FUNCTION", "keep only the stacks through FUNCTION; may be repeated", NULL},        \
+  {"ignore", 0, "FUNCTION", "drop every stack through FUNCTION; may be repeated", NULL},           \
+  {"hart", 0, "ID", "keep only this hart; may be repeated", NULL},                                 \
+  {"no-inlines", 0, NULL, "count inlined code as part of the function that holds it", NULL},       \
+  {"clock", 0, "RATE", "add times, at a clock rate such as 100MHz", NULL},                         \
+  {"objdump", 0, "PROGRAM", "the RISC-V objdump to disassemble with; else one on PATH", NULL}
+/* clang-format on */
+
+struct rvp_selection {
+  const char *path;
+  struct rvp_profile *profile; /* Filtered. */
+  uint32_t metric;
+  uint64_t whole; /* The metric's total before filtering. */
+};
+
+/* Loads the profile that the first operand names, and applies the flags, with --mnemonics if the
+ * command has it. Returns an exit status, having complained of any failure. Free the profile either
+ * way. */
+int rvp_select(struct rvp_selection *selection, const struct rvp_arguments *arguments);

@@ -1,0 +1,23 @@
+/* The tables that rvprof top prints besides that of the functions. Each goes to standard output,
+ * after a blank line, and only if it has rows. False without memory. */
+#pragma once
+#include "profile/edges.h"
+
+struct rvp_top {
+  const struct rvp_profile *profile;
+  struct rvp_edges edges;
+  uint32_t metric;
+  uint64_t rows; /* At most, in a table that can be long. */
+};
+
+enum rvp_direction { RVP_CALLERS, RVP_CALLEES };
+
+/* One function's figures, and then its callers or callees. */
+bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function, enum rvp_direction direction);
+
+bool rvp_top_tasks(const struct rvp_top *top);
+bool rvp_top_handlers(const struct rvp_top *top);
+bool rvp_top_ecalls(const struct rvp_top *top);
+
+/* Each hart's cost, peak stack, and stack at the end. */
+bool rvp_top_harts(const struct rvp_top *top);
