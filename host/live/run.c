@@ -5,10 +5,12 @@
 #include "live/advice.h"
 #include "live/call_trace.h"
 #include "live/console.h"
+#include "live/counter.h"
 #include "live/signals.h"
+#include "session/display.h"
 #include "session/session.h"
 
-enum { WAIT_MS = 20, RECORDS_BETWEEN_POLLS = 1 << 20 };
+enum { WAIT_MS = 20, RECORDS_BETWEEN_POLLS = 1 << 22 };
 
 struct run {
   rvprof *profiler;
@@ -16,7 +18,9 @@ struct run {
   struct rvp_input input;
   struct rvp_trace *trace;
   struct rvp_simulator *simulator; /* Or NULL. */
+  struct rvp_counter *counter;     /* Or NULL: records are counted as they come. */
   size_t records_since_poll;
+  double polled_at;
   bool counted_enough, hinted;
   bool cut_short; /* The input had not ended when we stopped reading. */
 
@@ -31,18 +35,25 @@ static void fail(struct run *run, int status, const struct rvp_error *error) {
   run->failure = *error;
 }
 
+static void poll_session(struct run *run) {
+  rvp_counter_settle(run->counter);
+  rvp_session_poll();
+  run->records_since_poll = 0;
+  run->polled_at = rvp_seconds_now();
+}
+
 static bool count_records(void *context, const struct rvprof_record *records, size_t count) {
   struct run *run = context;
-  rvprof *profiler = run->profiler;
-  enum rvprof_status status = RVPROF_OK;
-  for (size_t i = 0; i < count; i++) status = rvprof_retire(profiler, &records[i]);
-  run->counted_enough = status == RVPROF_DONE;
+  if (run->counter)
+    rvp_counter_add(run->counter, records, count);
+  else
+    for (size_t i = 0; i < count; i++)
+      run->counted_enough = rvprof_retire(run->profiler, &records[i]) == RVPROF_DONE;
 
   /* One line can stand for days of records: "Executed 1000000000000 times". */
   run->records_since_poll += count;
   if (run->records_since_poll < RECORDS_BETWEEN_POLLS) return !run->counted_enough;
-  run->records_since_poll = 0;
-  rvp_session_poll();
+  poll_session(run);
   return !run->counted_enough && !rvp_stop_signal();
 }
 
@@ -92,8 +103,8 @@ static bool step(struct run *run) {
   if (waiting[1].revents) rvp_simulator_relay(run->simulator);
   rvp_console_flush();
   hint_once(run);
-  run->records_since_poll = 0;
-  rvp_session_poll();
+  if (!waiting[0].revents || rvp_seconds_now() - run->polled_at > WAIT_MS / 1000.0)
+    poll_session(run);
   return waiting[0].revents;
 }
 
@@ -129,11 +140,15 @@ static void read_simulator(struct run *run, const struct rvp_request *request) {
 
 static void read_trace(struct run *run, const struct rvp_request *request) {
   if (request->trace_calls) rvp_trace_calls(run->profiler);
+  /* Either of these must act at the very record that it concerns. */
+  if (!request->trace_calls && !run->options->max_instructions)
+    run->counter = rvp_counter_new(run->profiler);
   if (run->simulator)
     read_simulator(run, request);
   else
     read_input(run, request->input);
   rvp_trace_finish(run->trace, run->cut_short);
+  rvp_counter_free(run->counter);
 
   int cause = rvp_console_flush();
   if (cause && !rvp_stop_signal()) {

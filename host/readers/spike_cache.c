@@ -35,10 +35,14 @@ AVX2 static __m256i fits_32(const char *line, const char *pattern) {
                             _mm256_or_si256(is_digit, is_past_the_end), wanted);
 }
 
+/* The first 32 bytes hold no marker. */
 AVX2 static bool fits(const char *line, const struct rvp_cached_line *known) {
-  __m256i all =
-      _mm256_and_si256(fits_32(line, known->pattern), fits_32(line + 32, known->pattern + 32));
-  return _mm256_movemask_epi8(_mm256_and_si256(all, fits_32(line + 64, known->pattern + 64))) == -1;
+  const char *pattern = known->pattern;
+  __m256i start = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)line),
+                                    _mm256_loadu_si256((const __m256i *)pattern));
+  __m256i rest =
+      _mm256_and_si256(fits_32(line + 32, pattern + 32), fits_32(line + 64, pattern + 64));
+  return _mm256_movemask_epi8(_mm256_and_si256(start, rest)) == -1;
 }
 
 /* The 16 characters before `end`, as lower-case hexadecimal digits. */
@@ -69,7 +73,7 @@ static bool learn(struct rvp_cached_line *known, const char *start, unsigned pc_
   if (!newline) return false;
   struct rvp_spike_line line = rvp_spike_parse(rvp_text_trimmed((struct rvp_text){start, newline}));
   if (line.kind != RVP_SPIKE_COMMIT || !line.whole || !line.names_hart ||
-      line.pc_digits != pc_digits)
+      line.pc_digits != pc_digits || start[HART_END] != ':')
     return false;
 
   size_t digits = line.record.rd ? rvp_text_length(line.number) : 0;

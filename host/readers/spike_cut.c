@@ -80,8 +80,7 @@ struct rvp_spike_line rvp_spike_cut_close(struct rvp_spike_cut *cut, unsigned pc
   text[cut->length] = '\n';
   const char *head_end = rawmemchr(text, '\n');
   struct rvp_spike_line line = rvp_spike_parse((struct rvp_text){text, head_end});
-  struct seam seam =
-      find_seam(cut, &line, (size_t)(head_end - text), pc_digits);
+  struct seam seam = find_seam(cut, &line, (size_t)(head_end - text), pc_digits);
 
   if (seam.merit && !seam.disputed) {
     /* With no second half, the last line was all output, and the line end is its own. */
