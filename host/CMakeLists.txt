@@ -11,3 +11,4 @@ endfunction()
 
 rvprof_add_program(rvprof-live live/*.c readers/*.c)
 rvprof_add_program(rvprof cli/*.c)
+target_link_libraries(rvprof PRIVATE m)

@@ -5,6 +5,7 @@ import pytest
 from support import firmware
 from support.cores import Cores
 from support.programs import Programs
+from support.runs import Work
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -27,6 +28,11 @@ def cores(programs):
 def spike():
     """The path of a real Spike."""
     return firmware.find_spike() or pytest.skip("no Spike on this host")
+
+
+@pytest.fixture(scope="session")
+def work(programs, spike, tmp_path_factory):
+    return Work(programs, spike, tmp_path_factory.mktemp("work"))
 
 
 def pytest_sessionfinish(session):

@@ -50,5 +50,10 @@ struct rvp_value rvp_quotient(double dividend, uint64_t divisor);
 /* A known value that is not text, as JSON and CSV spell it. */
 struct rvp_number rvp_format_value(struct rvp_value value);
 
+/* The same for arithmetic. A long double is wide enough for any count. */
+static inline long double rvp_value_number(struct rvp_value value) {
+  return value.type == RVP_REAL ? value.real : (long double)value.integer;
+}
+
 /* "user", "library", "runtime" and "trap_handler". */
 extern const char *const rvp_category_names[RVP_CATEGORY_COUNT];

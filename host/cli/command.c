@@ -23,6 +23,11 @@ int rvp_complain(int status, const char *format, ...) {
   return status;
 }
 
+void rvp_report_warnings(const struct rvp_profile *profile, const char *path) {
+  for (uint32_t i = 0; i < profile->warning_count; i++)
+    (void)rvp_complain(RVP_EXIT_DONE, "warning: %s: %s", path, profile->warnings[i]);
+}
+
 struct rvp_words rvp_flag_values(const struct rvp_arguments *arguments, const char *name) {
   for (size_t i = 0; i < arguments->command->flag_count; i++)
     if (strcmp(arguments->command->flags[i].name, name) == 0) return arguments->values[i];

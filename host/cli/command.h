@@ -3,6 +3,7 @@
 #pragma once
 #include <stdint.h>
 
+#include "profile/profile.h"
 #include "support/error.h"
 #include "terminal/flags.h"
 
@@ -32,7 +33,8 @@ struct rvp_command {
   void (*more_help)(void);                           /* Printed after the options; or NULL. */
 };
 
-extern const struct rvp_command rvp_top_command, rvp_export_command, rvp_annotate_command;
+extern const struct rvp_command rvp_top_command, rvp_export_command, rvp_annotate_command,
+    rvp_diff_command, rvp_check_command, rvp_merge_command, rvp_summary_command;
 
 /* `words` follow the command's name, and end with NULL. Returns the exit status. */
 int rvp_run_command(const struct rvp_command *command, char **words);
@@ -48,3 +50,6 @@ bool rvp_parse_flag_count(const char *name, const char *value, uint64_t most, ui
 
 /* Prints "rvprof: " and one line, made printable, on standard error. Returns `status`. */
 int rvp_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* On standard error, each with the profile's path: for commands that take several. */
+void rvp_report_warnings(const struct rvp_profile *profile, const char *path);

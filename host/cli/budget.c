@@ -1,0 +1,245 @@
+#include "cli/budget.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/catalog.h"
+#include "profile/lookup.h"
+#include "support/suggest.h"
+
+enum { MILLION = 1000000 };
+
+static char *trim(char *text) {
+  while (isspace((unsigned char)*text)) text++;
+  for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]);) text[--end] = '\0';
+  return text;
+}
+
+bool rvp_budget_parse_percent(struct rvp_budget *budget, const char *text) {
+  char *end;
+  budget->limit = roundl(strtold(text, &end) * (MILLION / 100.0L));
+  budget->relative = true;
+  return end != text && isfinite(budget->limit) && strcmp(end + strspn(end, " "), "%") == 0;
+}
+
+static bool parse_limit(struct rvp_budget *budget, const char *text) {
+  if (*text == '+' || *text == '-') return rvp_budget_parse_percent(budget, text);
+  char *end;
+  budget->limit = strtold(text, &end);
+  return end != text && !*end && isfinite(budget->limit);
+}
+
+/* From the right, since a C++ name may hold any of : < > and =. */
+bool rvp_budget_parse(struct rvp_budget *budget, const char *text, struct rvp_error *error) {
+  *budget = (struct rvp_budget){.words = strdup(text)};
+  if (!budget->words) return rvp_fail_memory(error);
+  char *equals = strrchr(budget->words, '=');
+  if (!equals || equals == budget->words || !strchr("<>", equals[-1]))
+    return rvp_fail(error, "the budget '%s' has no <= or >=; write 'FUNCTION:FIELD<=N', in quotes",
+                    text);
+  budget->at_least = equals[-1] == '>';
+  equals[-1] = '\0';
+  if (!parse_limit(budget, trim(equals + 1)))
+    return rvp_fail(error, "the budget '%s' must end in a number, or in a change such as +5%%",
+                    text);
+  char *colon = strrchr(budget->words, ':');
+  if (colon) {
+    *colon = '\0';
+    budget->subject = trim(budget->words);
+  }
+  budget->field = trim(colon ? colon + 1 : budget->words);
+  return *budget->field || rvp_fail(error, "the budget '%s' names no field", text);
+}
+
+/* What a figure is of. */
+struct subject {
+  enum { WHOLE_RUN, HART, FUNCTION } kind;
+  uint32_t index;
+};
+
+static bool peak_stack(const struct rvp_profile *profile, struct subject subject,
+                       long double *figure, struct rvp_error *error) {
+  uint64_t peak = 0;
+  bool found = false;
+  for (uint32_t i = 0; i < profile->hart_count; i++) {
+    if (subject.kind != WHOLE_RUN && (subject.kind != HART || subject.index != i)) continue;
+    found = true;
+    if (profile->harts[i].peak_stack > peak) peak = profile->harts[i].peak_stack;
+  }
+  for (uint32_t i = 0; i < profile->task_count; i++) {
+    const struct rvp_task *task = &profile->tasks[i];
+    if (subject.kind != WHOLE_RUN && (subject.kind != FUNCTION || subject.index != task->entry))
+      continue;
+    found = true;
+    if (task->peak_stack > peak) peak = task->peak_stack;
+  }
+  *figure = (long double)peak;
+  return found || rvp_fail(error, "no task starts there; a function's own stack use is max_stack");
+}
+
+static bool fail_without_cycles(struct rvp_error *error) {
+  return rvp_fail(error, "this profile counts only instructions, since its source had no clock");
+}
+
+/* Of the whole run or of a hart. */
+static bool overall_figure(const struct rvp_profile *profile, const uint64_t *cost,
+                           const char *field, long double *figure, struct rvp_error *error) {
+  struct rvp_suggester near = {.typed = field};
+  for (uint32_t metric = 0; metric < profile->metric_count; metric++) {
+    rvp_suggest_offer(&near, profile->metric_names[metric]);
+    if (strcmp(field, profile->metric_names[metric]) != 0) continue;
+    *figure = (long double)cost[metric];
+    return rvp_has_metric(profile, metric) || fail_without_cycles(error);
+  }
+  if (strcmp(field, "ipc") == 0) {
+    if (!cost[RVP_CYCLES]) return fail_without_cycles(error);
+    *figure = (long double)cost[RVP_INSTRUCTIONS] / (long double)cost[RVP_CYCLES];
+    return true;
+  }
+  rvp_suggest_offer(&near, "ipc");
+  rvp_suggest_offer(&near, "peak_stack");
+  return rvp_fail(error, "a run or a hart has no such field%s", rvp_suggest_text(&near, ""));
+}
+
+static bool is_cost(const char *field) {
+  return strncmp(field, "self_", strlen("self_")) == 0 ||
+         strncmp(field, "total_", strlen("total_")) == 0;
+}
+
+static bool function_figure(const struct rvp_columns *columns, uint32_t function, const char *field,
+                            long double *figure, struct rvp_error *error) {
+  uint32_t column = rvp_columns_find(columns, field);
+  if (column == RVP_NONE) {
+    struct rvp_suggester near = {.typed = field};
+    for (uint32_t i = 0; i < columns->count; i++)
+      rvp_suggest_offer(&near, columns->columns[i].name);
+    rvp_suggest_offer(&near, "peak_stack");
+    return rvp_fail(error, "a function has no such field%s", rvp_suggest_text(&near, ""));
+  }
+  if (columns->columns[column].type == RVP_TEXT) return rvp_fail(error, "that field is no number");
+  if (columns->columns[column].absent) return fail_without_cycles(error);
+  if (columns->profile->functions[function].kind == RVP_INLINED && !is_cost(field))
+    return rvp_fail(error, "it only ran inlined, so only its self and total costs are known");
+  struct rvp_value value = rvp_columns_value(columns, column, function);
+  if (!value.known)
+    return rvp_fail(error, "the profile does not have this figure%s",
+                    strstr(field, "_latency") ? ", since no call of it completed" : "");
+  *figure = rvp_value_number(value);
+  return true;
+}
+
+static bool measure(const struct rvp_columns *columns, struct subject subject, const char *field,
+                    long double *figure, struct rvp_error *error) {
+  const struct rvp_profile *profile = columns->profile;
+  bool peak = strcmp(field, "peak_stack") == 0;
+  if (!profile->has_stack_use && (peak || strcmp(field, "max_stack") == 0))
+    return rvp_fail(error, "stack use is not known, since the source did not report sp");
+  if (peak) return peak_stack(profile, subject, figure, error);
+  if (subject.kind == FUNCTION)
+    return function_figure(columns, subject.index, field, figure, error);
+  const uint64_t *cost =
+      subject.kind == HART ? profile->harts[subject.index].cost : profile->totals;
+  return overall_figure(profile, cost, field, figure, error);
+}
+
+/* The index of the hart that is called "[hart N]", or RVP_NONE. */
+static uint32_t find_hart(const struct rvp_profile *profile, const char *name) {
+  for (uint32_t i = 0; i < profile->hart_count; i++) {
+    char own[sizeof "[hart 4294967295]"];
+    (void)snprintf(own, sizeof own, "[hart %" PRIu32 "]", profile->harts[i].id);
+    if (strcmp(name, own) == 0) return i;
+  }
+  return RVP_NONE;
+}
+
+static bool measure_baseline(const struct rvp_budget *budget, const struct rvp_audit *audit,
+                             struct subject subject, long double *figure, struct rvp_error *error) {
+  const struct rvp_columns *baseline = audit->columns[RVP_OLD];
+  if (subject.kind == HART) subject.index = find_hart(baseline->profile, budget->subject);
+  if (subject.kind == FUNCTION) subject.index = audit->comparison.partners[RVP_NEW][subject.index];
+  if (subject.index == RVP_NONE) return rvp_fail(error, "it did not run in the baseline");
+  return measure(baseline, subject, budget->field, figure, error) ||
+         rvp_fail(error, "in the baseline, %s", error->text);
+}
+
+void rvp_print_function(const struct rvp_function *function) {
+  printf("%s", function->name);
+  if (*function->file) printf(" (%s)", rvp_path_tail(function->file, 2));
+}
+
+static void print_figure(long double figure) {
+  printf("%.*Lf", figure == floorl(figure) ? 0 : 4, figure);
+}
+
+static void print_verdict(const struct rvp_budget *budget, const struct rvp_audit *audit,
+                          struct subject subject, long double figure, long double base, bool over) {
+  printf("%-5s %s: ", !over ? "ok" : budget->at_least ? "UNDER" : "OVER", audit->path);
+  if (subject.kind == FUNCTION) {
+    rvp_print_function(&audit->columns[RVP_NEW]->profile->functions[subject.index]);
+    printf(": ");
+  } else if (subject.kind == HART) {
+    printf("%s: ", budget->subject);
+  }
+  printf("%s is ", budget->field);
+  print_figure(figure);
+  if (budget->relative) {
+    printf(", was ");
+    print_figure(base);
+    if (base > 0) printf(": %+.2Lf%%", (figure - base) / base * 100);
+  }
+  printf(", at %s ", budget->at_least ? "least" : "most");
+  if (budget->relative)
+    printf("%+Lg%%", budget->limit / (MILLION / 100.0L));
+  else
+    print_figure(budget->limit);
+  putchar('\n');
+}
+
+static bool judge(const struct rvp_budget *budget, struct rvp_audit *audit, struct subject subject,
+                  struct rvp_error *error) {
+  long double figure, base = 0;
+  if (!measure(audit->columns[RVP_NEW], subject, budget->field, &figure, error) ||
+      (budget->relative && !measure_baseline(budget, audit, subject, &base, error)))
+    return false;
+  /* Whole numbers throughout, so that a figure exactly at its limit passes. */
+  long double excess =
+      budget->relative ? (figure - base) * MILLION - base * budget->limit : figure - budget->limit;
+  bool over = budget->at_least ? excess < 0 : excess > 0;
+  audit->over += over;
+  print_verdict(budget, audit, subject, figure, base, over);
+  return true;
+}
+
+/* A function that also ran out of line is judged by those calls alone. */
+static bool judge_functions(const struct rvp_budget *budget, struct rvp_audit *audit,
+                            struct rvp_error *error) {
+  const struct rvp_profile *profile = audit->columns[RVP_NEW]->profile;
+  if (!rvp_require_function(profile, budget->subject, error)) return false;
+  bool found = false, ok = true;
+  for (int inlined = 0; inlined <= 1 && !found; inlined++) {
+    for (uint32_t i = 0; i < profile->function_count; i++) {
+      const struct rvp_function *function = &profile->functions[i];
+      if ((function->kind == RVP_INLINED) != inlined || !rvp_function_ran(function) ||
+          !rvp_function_is_named(function, budget->subject))
+        continue;
+      found = true;
+      ok &= judge(budget, audit, (struct subject){FUNCTION, i}, error);
+    }
+  }
+  return found ? ok : rvp_fail(error, "it did not run");
+}
+
+bool rvp_budget_check(const struct rvp_budget *budget, struct rvp_audit *audit,
+                      struct rvp_error *error) {
+  if (!budget->subject)
+    return judge(budget, audit, (struct subject){WHOLE_RUN, 0}, error) ||
+           rvp_fail(error, "%s: %s: %s", audit->path, budget->field, error->text);
+  uint32_t hart = find_hart(audit->columns[RVP_NEW]->profile, budget->subject);
+  return (hart == RVP_NONE ? judge_functions(budget, audit, error)
+                           : judge(budget, audit, (struct subject){HART, hart}, error)) ||
+         rvp_fail(error, "%s: %s:%s: %s", audit->path, budget->subject, budget->field, error->text);
+}

@@ -1,0 +1,234 @@
+#include "cli/diff_report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "profile/catalog.h"
+#include "profile/lookup.h"
+#include "profile/number.h"
+
+static const char *const section_titles[] = {[RVP_CHANGED] = "Changed functions",
+                                             [RVP_APPEARED] = "New functions",
+                                             [RVP_VANISHED] = "Vanished functions"};
+
+/* Both formats have the same rows: the figures as text, and what they are of. */
+struct column {
+  const char *heading;
+  enum rvp_column_role role;
+};
+
+static const struct column total_columns[] = {{"Old", RVP_NUMBER_COLUMN},
+                                              {"New", RVP_NUMBER_COLUMN},
+                                              {"Change", RVP_NUMBER_COLUMN},
+                                              {"%", RVP_NUMBER_COLUMN}};
+
+static const struct column function_columns[] = {
+    {"Self change", RVP_NUMBER_COLUMN},    {"%", RVP_NUMBER_COLUMN},
+    {"Old self", RVP_OPTIONAL_COLUMN},     {"New self", RVP_OPTIONAL_COLUMN},
+    {"Total change", RVP_OPTIONAL_COLUMN}, {"Old calls", RVP_NUMBER_COLUMN},
+    {"New calls", RVP_NUMBER_COLUMN}};
+
+struct row {
+  struct rvp_number figures[RVP_LENGTH(function_columns)];
+  const char *name, *file;
+};
+
+static struct rvp_number count(uint64_t value) {
+  struct rvp_number number;
+  (void)snprintf(number.text, sizeof number.text, "%" PRIu64, value);
+  return number;
+}
+
+static struct rvp_number change(uint64_t old, uint64_t new) {
+  struct rvp_number number;
+  (void)snprintf(number.text, sizeof number.text, "%s%" PRIu64,
+                 new > old   ? "+"
+                 : new < old ? "-"
+                             : "",
+                 rvp_distance(old, new));
+  return number;
+}
+
+static struct rvp_number percent(double old, double new) {
+  struct rvp_number number = {"-"};
+  if (old > 0)
+    (void)snprintf(number.text, sizeof number.text, new == old ? "%.1f%%" : "%+.1f%%",
+                   (new - old) / old * 100);
+  return number;
+}
+
+static struct row function_row(const struct rvp_change *changed) {
+  const struct rvp_figures *old = &changed->figures[RVP_OLD], *new = &changed->figures[RVP_NEW];
+  return (struct row){{change(old->self, new->self), percent((double)old->self, (double)new->self),
+                       count(old->self), count(new->self), change(old->total, new->total),
+                       count(old->calls), count(new->calls)},
+                      changed->function->name,
+                      rvp_path_tail(changed->function->file, 2)};
+}
+
+static struct row ipc_row(const uint64_t *old, const uint64_t *new) {
+  double before = (double)old[RVP_INSTRUCTIONS] / (double)old[RVP_CYCLES];
+  double after = (double)new[RVP_INSTRUCTIONS] / (double)new[RVP_CYCLES];
+  struct row row = {
+      {rvp_format_real(before, 3), rvp_format_real(after, 3), {""}, percent(before, after)},
+      .name = "IPC"};
+  (void)snprintf(row.figures[2].text, sizeof row.figures[2].text, "%+.3f", after - before);
+  return row;
+}
+
+/* One for each metric that both profiles have, and the IPC. Returns how many. */
+static uint32_t total_rows(const struct rvp_comparison *comparison,
+                           struct row rows[RVP_MAX_METRICS + 1]) {
+  const struct rvp_profile *old = comparison->profiles[RVP_OLD];
+  const struct rvp_profile *new = comparison->profiles[RVP_NEW];
+  uint32_t row_count = 0;
+  for (uint32_t metric = 0, same; metric < new->metric_count; metric++) {
+    if (!rvp_has_metric(new, metric) ||
+        !rvp_find_metric(old, new->metric_names[metric], &same, &(struct rvp_error){0}))
+      continue;
+    uint64_t before = old->totals[same], after = new->totals[metric];
+    rows[row_count++] = (struct row){{count(before), count(after), change(before, after),
+                                      percent((double)before, (double)after)},
+                                     .name = new->metric_names[metric]};
+  }
+  if (old->totals[RVP_CYCLES] && new->totals[RVP_CYCLES])
+    rows[row_count++] = ipc_row(old->totals, new->totals);
+  return row_count;
+}
+
+static const char *metric_name(const struct rvp_comparison *comparison) {
+  return comparison->profiles[RVP_NEW]->metric_names[comparison->metrics[RVP_NEW]];
+}
+
+static uint32_t count_changes(const struct rvp_comparison *comparison, size_t kind) {
+  uint32_t found = 0;
+  for (uint32_t i = 0; i < comparison->change_count; i++)
+    found += comparison->changes[i].kind == kind;
+  return found;
+}
+
+static void add_columns(struct rvp_table *table, const struct column *columns, size_t width) {
+  for (size_t i = 0; i < width; i++)
+    rvp_table_column(table, columns[i].role, "%s", columns[i].heading);
+}
+
+static void add_row(struct rvp_table *table, const struct row *row, size_t width) {
+  for (size_t i = 0; i < width; i++) rvp_table_cell(table, "%s", row->figures[i].text);
+  rvp_table_cell(table, "%s", row->name);
+  if (row->file) rvp_table_cell(table, "%s", row->file);
+}
+
+static bool write_text_section(const struct rvp_diff_report *report, size_t kind,
+                               struct rvp_style style, FILE *stream) {
+  const struct rvp_comparison *comparison = report->comparison;
+  uint32_t all = count_changes(comparison, kind), shown = 0;
+  if (!all) return true;
+  (void)fprintf(stream, "\n%s, in %s:\n", section_titles[kind], metric_name(comparison));
+  struct rvp_table table = {0};
+  add_columns(&table, function_columns, RVP_LENGTH(function_columns));
+  rvp_table_column(&table, RVP_TEXT_COLUMN, "Function");
+  rvp_table_column(&table, RVP_TEXT_COLUMN, "File");
+  for (uint32_t i = 0; i < comparison->change_count && shown < report->rows; i++) {
+    if (comparison->changes[i].kind != kind) continue;
+    struct row row = function_row(&comparison->changes[i]);
+    add_row(&table, &row, RVP_LENGTH(function_columns));
+    shown++;
+  }
+  if (!rvp_table_print(&table, style, stream)) return false;
+  if (shown < all) (void)fprintf(stream, "and %" PRIu32 " more\n", all - shown);
+  return true;
+}
+
+bool rvp_diff_write_text(const struct rvp_diff_report *report, struct rvp_style style,
+                         FILE *stream) {
+  (void)fprintf(stream, "From %s to %s:\n", report->titles[RVP_OLD], report->titles[RVP_NEW]);
+  struct rvp_table table = {0};
+  add_columns(&table, total_columns, RVP_LENGTH(total_columns));
+  rvp_table_column(&table, RVP_TEXT_COLUMN, "Total");
+  struct row totals[RVP_MAX_METRICS + 1];
+  for (uint32_t i = 0, rows = total_rows(report->comparison, totals); i < rows; i++)
+    add_row(&table, &totals[i], RVP_LENGTH(total_columns));
+  bool ok = rvp_table_print(&table, style, stream);
+  for (size_t kind = 0; ok && kind < RVP_LENGTH(section_titles); kind++)
+    ok = write_text_section(report, kind, style, stream);
+  if (!report->comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
+  return ok;
+}
+
+/* Nothing in a code span becomes markup, a link or a mention. Its fence must be longer than any run
+ * of backticks in it, and a table's cell ends at a bare | even there. */
+static void write_code(FILE *stream, const char *text, bool in_table) {
+  if (!*text) return;
+  size_t fence = 1;
+  for (const char *run = text; (run = strchr(run, '`')); run += strspn(run, "`"))
+    if (strspn(run, "`") >= fence) fence = strspn(run, "`") + 1;
+  const char *padding = fence > 1 || *text == ' ' ? " " : "";
+  for (size_t i = 0; i < fence; i++) (void)fputc('`', stream);
+  (void)fputs(padding, stream);
+  for (; *text; text++) {
+    if (in_table && *text == '|') (void)fputc('\\', stream);
+    (void)fputc(*text, stream);
+  }
+  (void)fputs(padding, stream);
+  for (size_t i = 0; i < fence; i++) (void)fputc('`', stream);
+}
+
+static void write_markdown_head(FILE *stream, const char *names, const char *alignments,
+                                const struct column *columns, size_t width) {
+  (void)fprintf(stream, "\n\n| %s |", names);
+  for (size_t i = 0; i < width; i++) (void)fprintf(stream, " %s |", columns[i].heading);
+  (void)fprintf(stream, "\n|%s|", alignments);
+  for (size_t i = 0; i < width; i++) (void)fputs("--:|", stream);
+  (void)fputc('\n', stream);
+}
+
+static void write_markdown_row(FILE *stream, const struct row *row, size_t width) {
+  (void)fputs("| ", stream);
+  write_code(stream, row->name, true);
+  if (row->file) {
+    (void)fputs(" | ", stream);
+    write_code(stream, row->file, true);
+  }
+  for (size_t i = 0; i < width; i++) (void)fprintf(stream, " | %s", row->figures[i].text);
+  (void)fputs(" |\n", stream);
+}
+
+static void write_markdown_section(const struct rvp_diff_report *report, size_t kind,
+                                   FILE *stream) {
+  const struct rvp_comparison *comparison = report->comparison;
+  uint32_t all = count_changes(comparison, kind), shown = 0;
+  if (!all) return;
+  (void)fprintf(stream, "\n#### %s, in ", section_titles[kind]);
+  write_code(stream, metric_name(comparison), false);
+  write_markdown_head(stream, "Function | File", ":--|:--", function_columns,
+                      RVP_LENGTH(function_columns));
+  for (uint32_t i = 0; i < comparison->change_count && shown < report->rows; i++) {
+    if (comparison->changes[i].kind != kind) continue;
+    struct row row = function_row(&comparison->changes[i]);
+    write_markdown_row(stream, &row, RVP_LENGTH(function_columns));
+    shown++;
+  }
+  if (shown < all) (void)fprintf(stream, "\nand %" PRIu32 " more\n", all - shown);
+}
+
+void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream) {
+  const struct rvp_comparison *comparison = report->comparison;
+  (void)fputs("### From ", stream);
+  write_code(stream, report->titles[RVP_OLD], false);
+  (void)fputs(" to ", stream);
+  write_code(stream, report->titles[RVP_NEW], false);
+  write_markdown_head(stream, "Total", ":--", total_columns, RVP_LENGTH(total_columns));
+  struct row totals[RVP_MAX_METRICS + 1];
+  for (uint32_t i = 0, rows = total_rows(comparison, totals); i < rows; i++)
+    write_markdown_row(stream, &totals[i], RVP_LENGTH(total_columns));
+  for (int side = 0; side < RVP_SIDES; side++) {
+    for (uint32_t i = 0; i < comparison->profiles[side]->warning_count; i++) {
+      (void)fprintf(stream, "\n> Warning in the %s profile: ", side == RVP_OLD ? "old" : "new");
+      write_code(stream, comparison->profiles[side]->warnings[i], false);
+      (void)fputc('\n', stream);
+    }
+  }
+  for (size_t kind = 0; kind < RVP_LENGTH(section_titles); kind++)
+    write_markdown_section(report, kind, stream);
+  if (!comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
+}

@@ -1,0 +1,128 @@
+/* rvprof summary: tables and statistics over many runs. */
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/sweep_csv.h"
+#include "cli/sweep_report.h"
+#include "profile/json.h"
+#include "profile/lookup.h"
+#include "support/output_file.h"
+#include "support/suggest.h"
+
+enum output { RUNS_CSV, FUNCTIONS_CSV, REPORT_TEXT, REPORT_JSON, OUTPUT_COUNT };
+
+static const char *const file_names[OUTPUT_COUNT] = {"runs.csv", "functions.csv", "report.txt",
+                                                     "report.json"};
+
+static bool write_output(enum output output, const struct rvp_sweep *sweep,
+                         const struct rvp_function_rows *rows, const char *folder,
+                         struct rvp_error *error) {
+  char *path;
+  if (asprintf(&path, "%s/%s", folder, file_names[output]) < 0) return rvp_fail_memory(error);
+  struct rvp_output_file file;
+  bool ok = rvp_output_open(&file, path, error);
+  free(path);
+  if (!ok) return false;
+  if (output == RUNS_CSV)
+    rvp_write_runs_csv(sweep, rows, file.stream);
+  else if (output == FUNCTIONS_CSV)
+    ok = rvp_write_functions_csv(sweep, rows, file.stream, error);
+  else if (output == REPORT_TEXT)
+    ok = rvp_write_report_text(sweep, file.stream) || rvp_fail_memory(error);
+  else
+    ok = rvp_write_report_json(sweep, file.stream) || rvp_fail_memory(error);
+  return rvp_output_close(&file, ok, error);
+}
+
+/* A profile that is no use is noted among the sweep's failures, and is no reason to stop. */
+static bool add_run(struct rvp_sweep *sweep, struct rvp_function_rows *rows, const char *path,
+                    struct rvp_error *error) {
+  struct rvp_profile *profile = rvp_profile_load(path, error);
+  uint32_t metric;
+  bool ok;
+  if (profile && (rvp_find_metric(profile, sweep->metric, &metric, error) ||
+                  rvp_fail(error, "%s: %s", path, error->text))) {
+    rvp_report_warnings(profile, path);
+    ok = rvp_sweep_add(sweep, path, profile, metric)
+             ? rvp_function_rows_add(rows, sweep, profile, error)
+             : rvp_fail_memory(error);
+  } else {
+    (void)rvp_complain(RVP_EXIT_FAILED, "left out %s", error->text);
+    const char *reason = rvp_profile_text(sweep->catalog.profile, error->text);
+    ok = rvp_names_add(&sweep->failures, reason) != RVP_NONE || rvp_fail_memory(error);
+  }
+  rvp_profile_free(profile);
+  return ok;
+}
+
+static bool require_label(const struct rvp_sweep *sweep, struct rvp_error *error) {
+  struct rvp_suggester near = {.typed = sweep->group_by};
+  for (uint32_t i = 0; i < sweep->label_keys.count; i++) {
+    if (sweep->label_keys.items[i] == sweep->group_by) return true;
+    rvp_suggest_offer(&near, sweep->label_keys.items[i]);
+  }
+  return rvp_fail(error, "no run has the label '%s'%s", sweep->group_by,
+                  rvp_suggest_text(&near, ""));
+}
+
+static bool summarise(struct rvp_sweep *sweep, struct rvp_function_rows *rows,
+                      struct rvp_words paths, const char *folder, struct rvp_error *error) {
+  for (uint32_t i = 0; i < paths.count; i++)
+    if (!add_run(sweep, rows, paths.items[i], error)) return false;
+  if (!sweep->run_count) return rvp_fail(error, "no profile is left to summarise");
+  if (sweep->group_by && !require_label(sweep, error)) return false;
+  if (!rvp_sweep_analyse(sweep)) return rvp_fail_memory(error);
+  bool ok = rvp_output_prepare_folder(folder, error);
+  for (enum output output = RUNS_CSV; ok && output < OUTPUT_COUNT; output++)
+    ok = write_output(output, sweep, rows, folder, error);
+  return ok;
+}
+
+static int run(const struct rvp_arguments *arguments) {
+  const char *folder = rvp_flag_value(arguments, "out");
+  if (!folder || !*folder)
+    return rvp_complain(RVP_EXIT_USAGE, "summary needs an output folder: -o DIR");
+  uint64_t top;
+  if (!rvp_parse_flag_count("top", rvp_flag_value(arguments, "top"), UINT32_MAX, &top))
+    return RVP_EXIT_USAGE;
+
+  struct rvp_sweep sweep;
+  struct rvp_function_rows rows = {0};
+  struct rvp_error error;
+  bool ok = rvp_sweep_init(&sweep, rvp_flag_value(arguments, "metric"),
+                           rvp_flag_value(arguments, "group-by"), top ? (uint32_t)top : UINT32_MAX)
+                ? summarise(&sweep, &rows, arguments->operands, folder, &error)
+                : rvp_fail_memory(&error);
+  int status = sweep.failures.count ? RVP_EXIT_FAILED : RVP_EXIT_DONE;
+  rvp_function_rows_free(&rows);
+  rvp_sweep_free(&sweep);
+  return ok ? status : rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
+}
+
+static const struct rvp_flag flags[] = {
+    {"out", 'o', "DIR", "the folder for the four files", NULL},
+    {"group-by", 0, "LABEL", "runs with one value of this label are repeats; by default all are",
+     NULL},
+    {"metric", 0, "M",
+     "what ranks the functions: instructions, cycles or a counter; by default cycles, if all runs "
+     "have them",
+     NULL},
+    {"top", 'n', "N", "functions in each ranking; 0 for all", "10"}};
+
+const struct rvp_command rvp_summary_command = {
+    .name = "summary",
+    .summary = "write tables and statistics over many runs",
+    .synopsis = "PROFILE... -o DIR [OPTION]...",
+    .description =
+        "Writes runs.csv, with a row for each run, and functions.csv, with a row for each\n"
+        "run and function. report.txt and report.json have the top functions of each run\n"
+        "and of all, and over repeated runs the median, mean, minimum, maximum, relative\n"
+        "standard error and drift. Drift takes the runs in the order given. A profile\n"
+        "that cannot be read is left out, and makes the exit status 1.\n",
+    .examples = "  rvprof summary runs/* -o summary\n"
+                "  rvprof summary runs/* -o summary --group-by=test --top=5\n",
+    .flags = flags,
+    .flag_count = RVP_LENGTH(flags),
+    .least_operands = 1,
+    .most_operands = UINT32_MAX,
+    .run = run};
