@@ -27,14 +27,13 @@ module rvprof_ibex (
     input wire        data_stall
 );
   // RVFI reports an instruction a cycle after it ends, when the next may already be stalling.
-  logic [1:0] events = '0;
-  always @(posedge clk_i) events <= {data_stall, fetch_stall};
+  logic [1:0] events;
+  always_ff @(posedge clk_i or negedge rst_ni) events <= !rst_ni ? '0 : {data_stall, fetch_stall};
 
   rvprof_event_monitor #(.NAMES("fetch_stalls,data_stalls"), .COUNTERS(2)) monitor (
       .clk(clk_i),
       .hart_id(hart_id_i),
-      .rvfi_valid(rvfi_valid & rst_ni),
-      .rvfi_trap(rvfi_trap & rvfi_valid & rst_ni),
+      .rvfi_trap(rvfi_trap & rvfi_valid),
       .*
   );
 endmodule

@@ -5,6 +5,7 @@
 // verilator lint_off BLKSEQ
 // verilator lint_off DECLFILENAME
 // verilator lint_off TIMESCALEMOD
+// verilator lint_off VARHIDDEN
 
 // These ports never change, so any way of connecting them keeps building. Channel 0 is the oldest
 // of a cycle. Only clk, rvfi_valid and rvfi_pc_rdata are needed: tie what a core lacks to zero.
@@ -62,12 +63,13 @@ module rvprof_event_monitor #(
 
   // Initialisers run before any initial block, so all instances are known when the first starts.
   chandle self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
-  longint unsigned cycle = 0;
-  longint unsigned selected_hart = '1;
-  longint unsigned uncharged[COUNTERS] = '{default: 0};
+  longint unsigned cycle, selected_hart, uncharged[COUNTERS];
 
   initial begin
     string name, value;
+    cycle = 0;
+    selected_hart = '1;
+    uncharged = '{default: 0};
 `ifdef VERILATOR
     // Adding no arguments keeps the queries from aborting where commandArgs was never called.
     $c("Verilated::threadContextp()->commandArgsAdd(0, static_cast<const char**>(nullptr));");

@@ -29,8 +29,9 @@ module board (
   localparam bit [63:0] CyclesToDrain = 16;
 
   bit [63:0] cycle, first_retirement, last_retirement, records;
-  bit [63:0] timer_at = Never, alarm_at = Never, finish_at = Never;
+  bit [63:0] timer_at, alarm_at, finish_at;
   bit [2:0] alarm_lines;
+  initial {timer_at, alarm_at, finish_at} = {3{Never}};
 
   assign timer_irq = cycle >= timer_at;
   assign lines = cycle >= alarm_at ? alarm_lines : '0;

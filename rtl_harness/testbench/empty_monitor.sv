@@ -11,7 +11,7 @@ module rvprof_monitor (
   import "DPI-C" function void ignore_record(
     int hart, longint cycle, longint pc, int insn, bit trap, bit intr, int rd, longint rd_value);
 
-  longint cycle = 0;
+  longint cycle;
   always @(posedge clk) begin
     cycle <= cycle + 1;
     if (rvfi_valid) begin
