@@ -147,12 +147,13 @@ static void on_line(struct rvp_reading *reading, struct spike *spike, struct rvp
   }
 }
 
-static void close_cut(struct rvp_reading *reading, struct spike *spike) {
+/* A half line at the end of the input lies past the end of the profile. */
+static void close_cut(struct rvp_reading *reading, struct spike *spike, bool at_end) {
   if (!spike->cut.length) return;
   struct rvp_spike_line line = rvp_spike_cut_close(&spike->cut, spike->pc_digits, &reading->sink);
   if (line.kind == RVP_SPIKE_OTHER) return;
   rvp_note_damage(reading);
-  on_line(reading, spike, &line);
+  if (line.whole || !at_end) on_line(reading, spike, &line);
 }
 
 /* The line should start with "core N: " and does not. */
@@ -170,7 +171,7 @@ static struct rvp_spike_line open_cut(struct rvp_reading *reading, struct spike 
     rvp_note_damage(reading);
     on_line(reading, spike, line);
   }
-  if (next.start) close_cut(reading, spike);
+  if (next.start) close_cut(reading, spike, false);
   return next;
 }
 
@@ -183,7 +184,7 @@ static const char *read_line(struct rvp_reading *reading, struct rvp_text text) 
   bool may_be_second_half = !line.start || lacks_header(spike, &line);
   if (spike->cut.length && may_be_second_half && rvp_spike_cut_hold(&spike->cut, text))
     return text.at;
-  close_cut(reading, spike);
+  close_cut(reading, spike, false);
 
   const char *start = line.start;
   if (start && !line.whole) line = open_cut(reading, spike, &line, text.end);
@@ -203,7 +204,7 @@ static const char *read_fast(struct rvp_reading *reading, struct rvp_text text) 
 }
 
 static void finish(struct rvp_reading *reading) {
-  close_cut(reading, reading->state);
+  close_cut(reading, reading->state, true);
   release_waiting(reading, reading->state);
 }
 
