@@ -166,7 +166,8 @@ static struct rvp_spike_line search_without_header(struct rvp_text text) {
 }
 
 struct rvp_spike_line rvp_spike_search(struct rvp_text text) {
-  for (struct rvp_text rest = text; (rest.at = rvp_text_find(rest, "core")); rest.at++) {
+  for (struct rvp_text rest = text; (rest.at = memchr(rest.at, 'c', rvp_text_length(rest)));
+       rest.at++) {
     struct rvp_text body = rest;
     uint32_t hart;
     if (!take_header(&body, &hart)) continue;
