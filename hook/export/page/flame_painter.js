@@ -38,10 +38,10 @@ class FlamePainter {
     const matched = matches?.has(node.symbol);
     const colour = matched ? "match" : colourOf(node);
     const faded = !matched && (matches !== null || node.depth < zoomed.depth);
-    const strength = faded ? 0.35 : 1;
+    const strength = faded ? 0.35 : colour === node.symbol.colour ? shadeOf(name) : 1;
     this.#fill(colour, inlined ? strength * 0.4 : strength, x, y, width);
     if (inlined && width > 3) this.#outline(colour, strength, 1, x, y, width);
-    if (node === selected) this.#outline("text", 1, 1.5, x, y, width);
+    if (node === selected && node.parent) this.#outline("text", 1, 1.5, x, y, width);
     const label = inlined && this.#room(width) >= name.length + 10 ? `${name} (inlined)` : name;
     this.#label(label, inlined, faded ? "muted" : "text", x, y, width);
   }
@@ -87,6 +87,13 @@ class FlamePainter {
     }
     return this.#colours.get(colour);
   }
+}
+
+// Functions of one category differ a little, so that the eye can follow each.
+function shadeOf(name) {
+  let hash = 0;
+  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1009;
+  return 0.7 + (hash % 4) / 10;
 }
 
 // The colour of a position from -1 (better) through 0 to 1 (worse).

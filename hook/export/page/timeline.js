@@ -39,7 +39,7 @@ function showTimeline(report, section) {
   const marks = [0, 1, 2, 3, 4].map((quarter) => position((end * quarter) / 4));
   const caption = `${formatPlural(periods.length, "period")} over ${formatCount(end)} ${unit}`;
   section.querySelector("header").append(element("span.faint", {}, caption));
-  section.append(chart, axis(marks), selection, legend);
+  section.append(chart, axis(marks), legend, selection);
   section.hidden = false;
 }
 
