@@ -16,8 +16,8 @@ class CallTree {
   #hartSymbols = new Map();
   #childrenOf = [null]; // For each frame with several children, a Map from symbol to child.
 
-  // A source is {profile, symbols, columns}: the symbol for each of the profile's functions, and the
-  // column for each of its metrics, or NONE.
+  // A source is {profile, symbols, columns}: the symbol for each of the profile's functions, and
+  // the column for each of its metrics, or NONE.
   constructor(width, sources) {
     this.width = width;
     this.self = new Array(width).fill(0);

@@ -30,8 +30,8 @@ class ChangeTable {
       sortBy: "Self change",
       pageSize: 25,
     });
-    const toolbar = element("div.toolbar", {}, this.summary, this.query, kinds);
-    section.querySelector("header").append(toolbar);
+    const toolbar = element("div.toolbar", {}, this.query, kinds);
+    section.querySelector("header").append(this.summary, toolbar);
     section.append(this.table.element);
     this.refresh();
   }
@@ -50,7 +50,7 @@ class ChangeTable {
       .filter(this.kinds.get(this.kind))
       .filter(({ name, file }) => !matcher || matcher(name) || matcher(baseName(file)));
     this.table.setRows(rows);
-    fill(this.summary, `${formatCount(rows.length)} of ${formatPlural(this.pairs.length, "function")}`);
+    fill(this.summary, `${formatCount(rows.length)} of ${formatCount(this.pairs.length)}`);
   }
 
   #columns() {

@@ -10,7 +10,7 @@ reportExtras = ({ json, totals }) => {
   function scaled(value, units) {
     let unit = 0;
     for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
-    return `${value.toPrecision(value < 999.5 ? 3 : Math.log10(value) + 1.001)} ${units[unit]}`;
+    return `${value < 999.5 ? value.toPrecision(3) : formatCount(value)} ${units[unit]}`;
   }
 
   function formatTime(cycles) {
@@ -27,7 +27,7 @@ reportExtras = ({ json, totals }) => {
       {
         title: "IPC",
         value: formatRatio(runIpc),
-        note: runIpc ? `${formatRatio(1 / runIpc)} cycles an instruction` : "",
+        note: runIpc ? `${formatRatio(1 / runIpc)} CPI` : "",
       },
       { title: "Time", value: formatTime(totals[CYCLES]), note: `at ${clock}` },
     ],

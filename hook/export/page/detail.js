@@ -64,13 +64,11 @@ class DetailPanel {
       owner.size ? `${owner.address}, ${formatPlural(owner.size, "byte")}` : "",
     ];
     const close = button("Close", () => this.close());
-    return element(
-      "header",
-      {},
+    return [
       element("div.toolbar", {}, back, find, close),
       element("h2.code", {}, swatch(owner.colour), owner.name, inlinedTag(owner)),
       notes.filter(Boolean).map((note) => element("p.faint", {}, note)),
-    );
+    ];
   }
 
   #facts(owner) {

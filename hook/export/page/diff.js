@@ -24,7 +24,7 @@ function changeText(old, now) {
   return tinted(old, now, formatChange(old, now) + (growth && old !== now ? ` (${growth})` : ""));
 }
 
-// Costs are kept by column: both sides of the first metric that the profiles share, then of the next.
+// Costs are kept by column: both sides of the first metric that the two share, then of the next.
 class Comparison {
   widths = NEW;
 
@@ -103,7 +103,8 @@ class Comparison {
     // The square root gives the first shade to a change of 3%, and the last from 70%.
     const colourOf = ({ total }) => {
       const [old, now] = this.sidesOf(total);
-      return scaleColour(Math.sign(now - old) * Math.sqrt(Math.abs(now - old) / Math.max(old, now)));
+      const change = (now - old) / Math.max(old, now);
+      return scaleColour(Math.sign(change) * Math.sqrt(Math.abs(change)));
     };
     const legend = () => [
       [scaleColour(-1), "costs less"],

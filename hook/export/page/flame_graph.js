@@ -23,6 +23,7 @@ class FlameGraph {
       const node = this.#boxUnder(event)?.node;
       if (node) this.zoom(node);
     };
+    this.canvas.ondblclick = (event) => this.#boxUnder(event)?.node && onOpen(this.selected);
     new ResizeObserver(() => this.#layOut()).observe(this.element);
     addEventListener("themechange", () => this.paint());
   }
@@ -84,6 +85,7 @@ class FlameGraph {
       Enter: () => this.zoom(node),
       Escape: () => this.reset(),
       d: () => this.onOpen(node),
+      D: () => this.onOpen(node),
     };
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
@@ -93,10 +95,10 @@ class FlameGraph {
   // Scrolls to the node, and zooms to it if it has no box.
   #select(node) {
     if (!node) return;
+    if (!this.layout.row(node.depth).some((box) => box.node === node)) this.zoom(node);
     const { scrollTop, clientHeight } = this.element;
     const top = node.depth * FLAME_ROW;
     this.element.scrollTop = Math.min(top, Math.max(scrollTop, top + FLAME_ROW - clientHeight));
-    if (!this.layout.row(node.depth).some((box) => box.node === node)) return this.zoom(node);
     this.selected = node;
     this.paint();
     this.onChange();

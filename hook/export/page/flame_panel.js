@@ -14,7 +14,7 @@ class FlamePanel {
     this.matched = element("output.matched");
     this.legend = element("div.legend");
     this.selection = element("div.selection", { role: "status" });
-    section.querySelector("header").append(this.#toolbar(controls));
+    section.querySelector("header").append(this.matched, this.#toolbar(controls));
     section.append(this.graph.element, this.selection, this.legend);
     this.graph.show({ view: new TopDownView(tree), column, colourOf: this.scheme.colourOf });
     this.#showLegend();
@@ -58,7 +58,7 @@ class FlamePanel {
     });
     this.resetButton = element("button", { onclick: () => this.graph.reset() }, "Reset zoom");
     const invert = element("label", {}, inverted, "Inverted");
-    const tools = [this.matched, this.query, controls, colours, invert, this.resetButton];
+    const tools = [this.query, controls, colours, invert, this.resetButton];
     return element("div.toolbar", {}, tools);
   }
 
@@ -94,9 +94,9 @@ class FlamePanel {
 
   #showLegend() {
     const anyInlined = this.tree.symbols.some(({ inlined }) => inlined);
-    const inlined = element("span", {}, element("span.swatch.inlined"), element("i", {}, "inlined"));
-    const keys = "Click to zoom · arrow keys move · Enter zooms · Esc resets";
-    const help = element("span.help", {}, keys);
+    const inlined = element("i", {}, element("span.swatch.inlined"), "inlined");
+    const keys = "Click or Enter zooms · arrows move · Esc resets";
+    const help = element("span.help", {}, keys, this.onOpen && " · double-click or D for details");
     fill(this.legend, legendItems(this.scheme.legend()), anyInlined && inlined, help);
   }
 }

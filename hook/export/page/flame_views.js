@@ -16,7 +16,8 @@ class TopDownView {
     const costs = (all) => all.slice(frame * tree.width, (frame + 1) * tree.width);
     const depth = parent ? parent.depth + 1 : 0;
     const calls = tree.calls[frame] || null;
-    return { parent, depth, symbol, total: costs(tree.total), self: costs(tree.self), calls, frame };
+    const [total, self] = [costs(tree.total), costs(tree.self)];
+    return { parent, depth, symbol, total, self, calls, frame };
   }
 
   expand(node) {
@@ -29,9 +30,9 @@ class TopDownView {
   }
 }
 
-// Starts from the functions that spent the cost, and goes on to their callers. Built whole, it would
-// take memory for every frame of every stack. Instead, a node that is not yet expanded keeps the
-// frames that its stacks have climbed to, and the cost that each of those carries.
+// Starts from the functions that spent the cost, and goes on to their callers. Built whole, it
+// would take memory for every frame of every stack. Instead, a node that is not yet expanded keeps
+// the frames that its stacks have climbed to, and the cost that each of those carries.
 class InvertedView {
   constructor(tree) {
     this.tree = tree;

@@ -17,7 +17,7 @@ class FunctionTable {
     });
     const hidden = !report.json.inlined_functions.length;
     const inlined = element("label", { hidden }, this.inlined, "List inlined");
-    const toolbar = element("div.toolbar", {}, this.summary, this.query, category, inlined);
+    const toolbar = element("div.toolbar", {}, this.query, category, inlined);
     this.table = new Table({
       label: "Functions",
       columns: this.#columns(),
@@ -26,7 +26,7 @@ class FunctionTable {
       pageSize: 25,
       onRowClick: (owner) => report.detail.open(owner),
     });
-    section.querySelector("header").append(toolbar);
+    section.querySelector("header").append(this.summary, toolbar);
     section.append(this.table.element);
     this.#filter();
   }
@@ -76,7 +76,7 @@ class FunctionTable {
       ...ownColumns.map((column) => ({ ...column, hint: "Of the function itself" })),
       latency("Mean call", "mean_latency"),
       latency("Longest call", "max_latency"),
-      ...(json.has_stack_use ? [stackColumn("Stack", (owner) => stackOf(owner))] : []),
+      ...(json.has_stack_use ? [stackColumn("Stack", stackOf)] : []),
       sourceColumn(),
     ];
   }

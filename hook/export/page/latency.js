@@ -10,20 +10,22 @@ const LATENCY_FIGURES = [
   ["Max", "max_latency"],
 ];
 
+// With its time beneath it, if there is a clock.
+function latencyText(report, latency) {
+  const time = report.extras.formatTime(latency);
+  return time ? [formatMean(latency), element("div.faint", {}, time)] : formatMean(latency);
+}
+
 function latencySummary(report, row) {
   if (!row.completed_calls) return null;
   const { latencyUnit } = report.profile;
-  const figure = ([term, field]) => {
-    const time = report.extras.formatTime(row[field]);
-    return [term, [formatMean(row[field]), time && element("div.faint", {}, time)]];
-  };
   const caption = `${formatCount(row.completed_calls)} completed, in ${latencyUnit}`;
   const varies = row.min_latency < row.max_latency;
   return element(
     "div.latency",
     {},
     element("p.faint", {}, caption),
-    factList(LATENCY_FIGURES.map(figure)),
+    factList(LATENCY_FIGURES.map(([term, field]) => [term, latencyText(report, row[field])])),
     varies && histogram(row, latencyUnit),
   );
 }
@@ -50,14 +52,15 @@ function histogram(row, unit) {
   const tallest = Math.max(...bins.map(({ count }) => count));
   const bars = bins.map(({ start, count }, index) => {
     const last = index + 1 < bins.length ? bins[index + 1].start - 1 : row.max_latency;
-    const range = start === last ? formatCount(start) : `${formatCount(start)}–${formatCount(last)}`;
+    const range = formatCount(start) + (start === last ? "" : `–${formatCount(last)}`);
     // The rare slow call matters most, so no bar is too low to see.
     const style = count ? `--height: max(2px, ${(100 * count) / tallest}%)` : "";
     const text = `${range} ${unit}: ${formatShare(count, row.completed_calls)}`;
     const onmousemove = (event) => showTooltip(event, text);
     return element("div", { style, role: "img", ariaLabel: text, onmousemove });
   });
-  const middle = bins.length > 8 ? [bins[bins.length >> 1].start] : [];
-  const marks = [row.min_latency, ...middle, row.max_latency].map(formatCount);
+  const logarithmic = row.max_latency >= 2 * Math.max(64, row.min_latency);
+  const middle = logarithmic ? [`${formatCount(bins[bins.length >> 1].start)} (log scale)`] : [];
+  const marks = [formatCount(row.min_latency), ...middle, formatCount(row.max_latency)];
   return [element("div.histogram", { onmouseleave: hideTooltip }, bars), axis(marks)];
 }

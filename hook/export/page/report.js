@@ -1,7 +1,8 @@
 // Puts a profile's page together. The sections draw themselves from a Report.
 "use strict";
 
-// What a profile with a clock count adds to the page. A later script may replace this.
+// Figures that only a timed run has. html.c adds a script that replaces this if the run was timed,
+// so that other pages do not so much as name them.
 //   formatTime(latency)  a latency as a time, or null     cards    for the summary
 //   facts(costs)         about a cost in every metric     schemes  for the flame graph
 //   columns(costsOf)     the same, for a table            tracks   for the timeline

@@ -20,10 +20,7 @@ function showSystem(report) {
   const latencies = LATENCY_FIGURES.map(([title, field]) => ({
     title,
     value: (row) => row[field],
-    cell: (row) => {
-      const time = extras.formatTime(row[field]);
-      return time ? [formatMean(row[field]), element("div.faint", {}, time)] : formatMean(row[field]);
-    },
+    cell: (row) => latencyText(report, row[field]),
   }));
   const handler = [report.mentionColumn("Handler"), count("Count", "count")];
   showPart("traps", json.handlers, "Count", [...handler, ...latencies]);

@@ -15,8 +15,8 @@ function showTimeline(report, section) {
   const tracks = [...report.extras.tracks, depth];
   const { strip, legend } = hottestStrip(report, periods);
   const cursor = element("div.cursor", { hidden: true });
-  const charts = tracks.map((track) => trackChart(track, periods));
-  const chart = element("div.timeline", { tabIndex: 0, role: "application" }, charts, strip, cursor);
+  const parts = [tracks.map((track) => trackChart(track, periods)), strip, cursor];
+  const chart = element("div.timeline", { tabIndex: 0, role: "application" }, parts);
   chart.ariaLabel = "Timeline. Arrow keys move, and Enter opens the hottest function.";
   const selection = element("div.selection", { role: "status" });
 
