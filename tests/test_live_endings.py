@@ -129,7 +129,7 @@ def test_lost_standard_output_costs_no_profile(programs, tmp_path, streams, stat
     assert written(tmp_path) == 1000
 
 
-def test_a_stalled_reader_of_standard_output_holds_up_nothing(programs, tmp_path):
+def test_a_signal_while_standard_output_is_stalled(programs, tmp_path):
     (tmp_path / "log").write_bytes(log(1000) + b"text\n" * 100_000)
     with running(programs, ELF, "-o", tmp_path, "--input", tmp_path / "log") as live:
         live.stdout.read(1)
