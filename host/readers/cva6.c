@@ -11,7 +11,7 @@
 #include "readers/spike_line.h"
 #include "readers/unmarked_trap.h"
 
-enum { DEBUG_REQUEST = 24, MOST_EARLY_RECORDS = 4 };
+enum { DEBUG_REQUEST = 24, MOST_UNDATED = 4 };
 
 enum kind {
   OTHER,
@@ -42,11 +42,11 @@ struct cva6 {
   struct rvprof_record header;
   enum cause latest_cause;
 
-  /* The first record decides whether a profile has cycles, but some lines never show one. Those
-   * that start a log wait here for the first line that would. */
-  bool has_begun;
-  unsigned early_count;
-  struct rvprof_record early[MOST_EARLY_RECORDS];
+  /* Exception and INTERRUPT lines never show a cycle, so they wait for the next line that does. */
+  bool lacks_cycles;
+  uint64_t latest_cycle;
+  unsigned undated_count;
+  struct rvprof_record undated[MOST_UNDATED];
 };
 
 static bool take_number(struct rvp_text *text, uint64_t *value) {
@@ -178,28 +178,32 @@ static struct line parse(struct rvp_text text) {
       parse_exception(text, &line) || parse_numbered_exception(text, &line))
     return line;
   if (rvp_text_find(text, "*** [rvfi_tracer]"))
-    return (struct line){.kind = BANNER, .start = text.at};
+    return (struct line){.kind = BANNER, .start = text.at, .is_distinct = true};
   return is_damaged(text) ? (struct line){.kind = DAMAGED, .start = text.at} : (struct line){0};
 }
 
-/* `first` is the first record that has a cycle if any does. */
-static void begin(struct rvp_reading *reading, struct cva6 *cva6, struct rvprof_record first) {
-  cva6->has_begun = true;
-  for (unsigned i = 0; i < cva6->early_count; i++) {
-    cva6->early[i].flags |= first.flags & RVPROF_HAS_CYCLE;
-    cva6->early[i].cycle = first.cycle - (first.cycle != 0);
-    rvp_emit_unmarked(reading, &cva6->suspect, cva6->early[i], RVP_NO_SUSPICION);
+/* They are put one cycle before `next`, so that a sleep ends at the interrupt that ended it. */
+static void release_undated(struct rvp_reading *reading, struct cva6 *cva6,
+                            struct rvprof_record next) {
+  for (unsigned i = 0; i < cva6->undated_count; i++) {
+    struct rvprof_record record = cva6->undated[i];
+    record.flags |= next.flags & RVPROF_HAS_CYCLE;
+    record.cycle = next.cycle - (next.cycle != 0 && next.cycle != cva6->latest_cycle);
+    rvp_emit_unmarked(reading, &cva6->suspect, record, RVP_NO_SUSPICION);
   }
+  cva6->undated_count = 0;
 }
 
 static void emit(struct rvp_reading *reading, struct cva6 *cva6, struct rvprof_record record) {
-  if (!cva6->has_begun && cva6->early_count < MOST_EARLY_RECORDS) {
-    record.flags |= reading->next_flags;
-    reading->next_flags = 0;
-    cva6->early[cva6->early_count++] = record;
+  record.flags |= reading->next_flags;
+  reading->next_flags = 0;
+  bool is_dated = record.flags & RVPROF_HAS_CYCLE;
+  if (!is_dated && !cva6->lacks_cycles && cva6->undated_count < MOST_UNDATED) {
+    cva6->undated[cva6->undated_count++] = record;
     return;
   }
-  if (!cva6->has_begun) begin(reading, cva6, record);
+  release_undated(reading, cva6, record);
+  if (is_dated) cva6->latest_cycle = record.cycle;
   rvp_emit_unmarked(reading, &cva6->suspect, record, RVP_NO_SUSPICION);
 }
 
@@ -233,14 +237,13 @@ static void on_line(struct rvp_reading *reading, struct cva6 *cva6, struct line 
   bool is_paired = cva6->has_header;
   release_header(reading, cva6);
   if (line->kind == EXCEPTION && has_stale_name(cva6, line)) line->kind = INTERRUPT;
-  bool could_have_cycle =
-      line->kind == INSTRUCTION || (line->kind == HEADER && !(line->record.flags & RVPROF_INTR));
-  if (could_have_cycle && !cva6->has_begun) begin(reading, cva6, line->record);
 
   switch (line->kind) {
   case HEADER:
     cva6->header = line->record;
     cva6->has_header = true;
+    if (!(line->record.flags & RVPROF_INTR))
+      cva6->lacks_cycles = !(line->record.flags & RVPROF_HAS_CYCLE);
     break;
   case EXCEPTION:
     cva6->latest_cause = line->cause;
@@ -266,7 +269,7 @@ static const char *read_line(struct rvp_reading *reading, struct rvp_text text) 
 static void finish(struct rvp_reading *reading) {
   struct cva6 *cva6 = reading->state;
   release_header(reading, cva6);
-  if (!cva6->has_begun) begin(reading, cva6, (struct rvprof_record){0});
+  release_undated(reading, cva6, (struct rvprof_record){0});
   rvp_release_suspect(reading, &cva6->suspect);
 }
 

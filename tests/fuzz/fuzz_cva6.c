@@ -1,0 +1,7 @@
+#include "helpers/transcript.h"
+#include "target.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  fuzz_format("cva6", data, size);
+  return 0;
+}
