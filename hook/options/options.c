@@ -128,12 +128,15 @@ static void clear(struct rvp_texts *texts) {
 }
 
 static bool is_counter_name(const char *name, const struct rvp_texts *others) {
+  static const char *const taken[] = {"cycles", "instructions", "ipc", "run"};
   if (!isalpha((unsigned char)*name) || others->count == RVP_MAX_COUNTERS) return false;
   for (const char *letter = name; *letter; letter++)
     if (!isalnum((unsigned char)*letter) && *letter != '_') return false;
   for (uint32_t i = 0; i < others->count; i++)
     if (strcmp(name, others->items[i]) == 0) return false;
-  return strcmp(name, "cycles") != 0 && strcmp(name, "instructions") != 0;
+  for (size_t i = 0; i < RVP_LENGTH(taken); i++)
+    if (strcmp(name, taken[i]) == 0) return false;
+  return true;
 }
 
 static enum rvprof_status add_items(struct rvp_texts *texts, enum kind kind, const char *value,
@@ -196,12 +199,12 @@ static bool store_scalar(const struct row *row, const char *value, void *field) 
 
 static void explain_value(const struct row *row, const char *name, const char *value,
                           struct rvp_error *error) {
-  static const char *const wanted[] = {
-      [SWITCH] = "0, 1 or nothing",
-      [NAMES] = "up to eight different names of letters, digits and _",
-      [MOMENT] = "a count, such as 5000, 2Mcycles or 1e6instructions",
-      [FREQUENCY] = "a rate, such as 100MHz",
-      [DURATION] = "a time, such as 30s or 5m"};
+  static const char *const wanted[] = {[SWITCH] = "0, 1 or nothing",
+                                       [NAMES] = "up to eight new names of letters, digits and _",
+                                       [MOMENT] =
+                                           "a count, such as 5000, 2Mcycles or 1e6instructions",
+                                       [FREQUENCY] = "a rate, such as 100MHz",
+                                       [DURATION] = "a time, such as 30s or 5m"};
   if (row->kind == COUNT)
     rvp_error_set(error, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
                   row->least, row->most, value);

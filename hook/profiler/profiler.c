@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "export/export.h"
+#include "profiler/handle.h"
 #include "profiler/names.h"
 #include "profiler/snapshot.h"
 #include "support/output_file.h"
@@ -12,13 +13,6 @@
 #include "track/retire.h"
 #include "track/tracker.h"
 #include "track/tree.h"
-
-struct rvprof {
-  struct rvp_tracker tracker;
-  struct rvp_options options;
-  struct rvp_image *image; /* NULL until it is open. */
-  struct rvp_error error;
-};
 
 const char *rvprof_version(void) { return RVPROF_VERSION; }
 

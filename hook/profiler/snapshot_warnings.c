@@ -15,7 +15,7 @@ static bool warn_of_wrong_elf(const struct rvp_tracker *tracker, struct rvp_prof
         rvp_image_file(tracker->image, place.file)->path, doubts->first_mismatch_pc,
         doubts->first_mismatch_word, place.word, doubts->mismatched_codes);
   }
-  if (doubts->matching_codes || !profile->elf_count || !tracker->hart_count) return true;
+  if (doubts->codes_in_elf || !profile->elf_count || !tracker->hart_count) return true;
   return rvp_profile_warn(profile,
                           "WRONG ELF? %s does not match the run: none of its code ran. The first "
                           "address was 0x%" PRIx64 "; for code that was moved, give FILE@OFFSET",

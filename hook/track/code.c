@@ -71,9 +71,9 @@ static bool adopt_compressed(const struct rvp_tracker *tracker, struct rvp_code 
 static void compare_with_elf(struct rvp_tracker *tracker, struct rvp_code *code,
                              const struct rvp_place *place, bool trusted) {
   struct rvp_doubts *doubts = &tracker->doubts;
-  if (code->word == place->word || adopt_compressed(tracker, code, place)) {
-    doubts->matching_codes++;
-  } else if (trusted && doubts->mismatched_codes++ == 0) {
+  doubts->codes_in_elf += place->file != RVP_NONE || place->symbol != RVP_NONE;
+  if (!place->word || code->word == place->word || adopt_compressed(tracker, code, place)) return;
+  if (trusted && doubts->mismatched_codes++ == 0) {
     doubts->first_mismatch_pc = code->pc;
     doubts->first_mismatch_word = code->word;
   }
@@ -110,7 +110,7 @@ const struct rvp_code *rvp_code_find(struct rvp_tracker *tracker, uint64_t pc, u
                              .is_entry = place.is_entry,
                              .is_reset = place.is_reset};
   spare->instruction = rvp_decode(spare->word, place.isa);
-  if (place.word) compare_with_elf(tracker, spare, &place, trusted);
+  compare_with_elf(tracker, spare, &place, trusted);
   find_target(tracker, spare);
   classify(spare);
 

@@ -222,7 +222,7 @@ struct rvp_doubts {
   uint64_t losses, evictions, guesses_without_sp;
   uint64_t paths_cut, too_deep, siteless, unnamed_refused, harts_refused;
   uint64_t opaque_jumps, clock_jumps;
-  uint64_t matching_codes, mismatched_codes;
+  uint64_t codes_in_elf, mismatched_codes;
   uint64_t first_mismatch_pc;
   uint32_t first_mismatch_word;
 };

@@ -34,7 +34,7 @@ def read_folded(path: Path) -> Counter[str]:
 
 
 def comparable(stacks: Counter[str], functions: Functions) -> Counter[str]:
-    """Keeps what follows the last pseudo-frame, as an unwinder stops at a trap or a task's start."""
+    """Keeps what follows the last pseudo-frame: an unwinder stops at a trap or a task's start."""
     result: Counter[str] = Counter()
     for stack, count in stacks.items():
         frames: list[str] = []
@@ -157,9 +157,8 @@ def main() -> int:
             )
         except (OSError, RuntimeError, KeyError, ValueError, subprocess.TimeoutExpired) as error:
             agreement, faults = 0.0, [repr(error)]
-        print(
-            f"{name:26} {agreement:9.4%}  {'; '.join(faults[: None if options.verbose else 3]) or 'ok'}"
-        )
+        shown = "; ".join(faults[: None if options.verbose else 3])
+        print(f"{name:26} {agreement:9.4%}  {shown or 'ok'}")
         failed += [name] * bool(faults)
     print(f"{len(names) - len(failed)} of {len(names)} cases hold", *failed)
     return bool(failed)
