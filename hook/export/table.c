@@ -12,7 +12,7 @@ static const char ellipsis[] = "...";
 
 struct rvp_table_column {
   enum rvp_column_role role;
-  size_t width;
+  size_t width, full_width;
   bool hidden;
 };
 
@@ -73,12 +73,15 @@ static void choose_widths(struct rvp_table *table, size_t limit) {
   for (uint32_t i = 0; i < table->cell_count; i++) {
     struct rvp_table_column *column = &table->columns[i % table->column_count];
     size_t width = text_width(table->cells[i]);
-    if (width > column->width) column->width = width;
+    if (width > column->width) column->width = column->full_width = width;
   }
   if (!limit) return;
   cut_text_columns(table, limit, READABLE_WIDTH);
   for (uint32_t i = table->column_count; i-- > 0 && excess_width(table, limit);)
     table->columns[i].hidden = table->columns[i].role == RVP_OPTIONAL_COLUMN;
+  for (uint32_t i = 0; i < table->column_count; i++)
+    table->columns[i].width = table->columns[i].full_width;
+  cut_text_columns(table, limit, READABLE_WIDTH);
   cut_text_columns(table, limit, LEAST_WIDTH);
 }
 

@@ -142,6 +142,7 @@ struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t c
   const struct rvp_function *of = &profile->functions[function];
   const struct rvp_neighbours *neighbours = &columns->edges.of[function];
   const struct rvp_latency *latency = &of->latency;
+  bool knows_containment = of->kind != RVP_INLINED && !neighbours->hidden_calls;
   if (wanted->absent) return (struct rvp_value){.type = wanted->type};
   switch ((enum figure)wanted->figure) {
   case NAME: return text(of->name);
@@ -166,11 +167,12 @@ struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t c
     return integer(rvp_latency_percentile(latency, wanted->argument), latency->count);
   case MAX_STACK: return integer(of->max_stack, profile->has_stack_use);
   case CONTAINMENT:
-    return text(of->kind == RVP_INLINED ? NULL : rvp_containment_names[neighbours->containment]);
-  case CALLER_COUNT: return integer(neighbours->sharers, of->kind != RVP_INLINED);
+    return text(knows_containment ? rvp_containment_names[neighbours->containment] : NULL);
+  case CALLER_COUNT: return integer(neighbours->sharers, knows_containment);
   case CONTAINED_IN:
-    return text(neighbours->container == RVP_NONE ? NULL
-                                                  : profile->functions[neighbours->container].name);
+    return text(!knows_containment || neighbours->container == RVP_NONE
+                    ? NULL
+                    : profile->functions[neighbours->container].name);
   case MIX: break;
   }
   return integer(of->mix[wanted->argument], true);
@@ -179,7 +181,7 @@ struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t c
 struct rvp_number rvp_format_value(struct rvp_value value) {
   struct rvp_number number;
   if (value.type == RVP_REAL) {
-    number = rvp_format_real(value.real, 6);
+    number = rvp_format_real(value.real, value.real < 1e9 ? 6 : 1); /* A double has 15 digits. */
     char *point = strchr(number.text, '.'), *last = strchr(number.text, '\0') - 1;
     while (point && last > point + 1 && *last == '0') *last-- = '\0';
   } else {

@@ -132,6 +132,12 @@ static void find_containment(struct rvp_neighbours *neighbours, const struct rvp
   if (!contained) neighbours->container = RVP_NONE;
 }
 
+static uint64_t hidden_calls(const struct rvp_neighbours *neighbours, uint64_t calls) {
+  uint64_t shown = neighbours->as_root ? neighbours->as_root->calls : 0;
+  for (uint32_t i = 0; i < neighbours->caller_count; i++) shown += neighbours->callers[i]->calls;
+  return calls > shown ? calls - shown : 0;
+}
+
 static int by_number(const void *left, const void *right, void *profile) {
   const struct rvp_ecall *a = left, *b = right;
   if (a->number != b->number) return rvp_compare(a->number, b->number);
@@ -159,7 +165,10 @@ bool rvp_edges_build(struct rvp_edges *edges, const struct rvp_profile *profile)
   *edges = (struct rvp_edges){.of = calloc(profile->function_count + 1, sizeof *edges->of)};
   if (!edges->of || !collect_edges(edges, profile) || !list_neighbours(edges, profile))
     return false;
-  for (uint32_t i = 0; i < profile->function_count; i++) find_containment(&edges->of[i], profile);
+  for (uint32_t i = 0; i < profile->function_count; i++) {
+    find_containment(&edges->of[i], profile);
+    edges->of[i].hidden_calls = hidden_calls(&edges->of[i], profile->functions[i].calls);
+  }
   return list_ecalls(edges, profile);
 }
 

@@ -23,6 +23,7 @@ struct rvp_neighbours {
   const struct rvp_edge **callers, **callees;
   const struct rvp_edge *as_root; /* Its entries as a root, from caller RVP_NONE; or NULL. */
   uint32_t caller_count, callee_count;
+  uint64_t hidden_calls; /* Made where the tree was cut, so from callers that may be missing. */
   enum rvp_containment containment;
   uint32_t sharers;   /* Its callers, but for itself and pseudo-frames. */
   uint32_t container; /* The one such caller if it is contained, else RVP_NONE. */

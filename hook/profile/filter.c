@@ -122,31 +122,38 @@ static bool credit_unknown(struct rvp_profile *profile) {
                           "a filter cannot see into [truncated]: its cost counts as [unknown]");
 }
 
-/* A task is rooted at its entry function. */
-static bool refigure_tasks(struct rvp_profile *profile) {
-  uint32_t *roots = rvp_indices(profile->context_count),
-           *task_of = rvp_indices(profile->function_count);
-  bool ok = roots && task_of;
-  if (ok) memset(task_of, 0xff, profile->function_count * sizeof *task_of);
-  for (uint32_t i = 0; ok && i < profile->task_count; i++) {
-    task_of[profile->tasks[i].entry] = i;
-    memset(profile->tasks[i].cost, 0, sizeof profile->tasks[i].cost);
-  }
-  for (uint32_t i = 0; ok && i < profile->context_count; i++) {
+/* For each function, the cost of the stacks rooted in it. The caller frees it. */
+static uint64_t *costs_by_root(const struct rvp_profile *profile) {
+  size_t metrics = profile->metric_count;
+  uint32_t *roots = rvp_indices(profile->context_count);
+  uint64_t *costs = roots ? calloc(profile->function_count + 1, metrics * sizeof *costs) : NULL;
+  for (uint32_t i = 0; costs && i < profile->context_count; i++) {
     const struct rvp_context *context = &profile->contexts[i];
     roots[i] = context->parent == RVP_NONE ? context->function : roots[context->parent];
-    uint32_t task = task_of[roots[i]];
-    for (uint32_t j = 0; task != RVP_NONE && j < context->sample_count; j++)
-      rvp_cost_add(profile->tasks[task].cost, rvp_sample_cost(profile, context->first_sample + j),
+    for (uint32_t j = 0; j < context->sample_count; j++)
+      rvp_cost_add(&costs[roots[i] * metrics], rvp_sample_cost(profile, context->first_sample + j),
                    profile->metric_count);
   }
-  uint32_t kept = 0;
-  for (uint32_t i = 0; ok && i < profile->task_count; i++)
-    if (profile->tasks[i].cost[RVP_INSTRUCTIONS]) profile->tasks[kept++] = profile->tasks[i];
-  profile->task_count = kept;
   free(roots);
-  free(task_of);
-  return ok;
+  return costs;
+}
+
+/* A task's cost is that of the stacks rooted in its entry. Where that did not hold `before` the
+ * filter, as when a tail call replaced the root, it is no longer known, and the task goes. */
+static bool refigure_tasks(struct rvp_profile *profile, const uint64_t *before) {
+  uint64_t *after = costs_by_root(profile);
+  if (!after) return false;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < profile->task_count; i++) {
+    struct rvp_task task = profile->tasks[i];
+    size_t at = (size_t)task.entry * profile->metric_count;
+    if (before[at] != task.cost[RVP_INSTRUCTIONS] || !after[at]) continue;
+    memcpy(task.cost, &after[at], profile->metric_count * sizeof *after);
+    profile->tasks[kept++] = task;
+  }
+  profile->task_count = kept;
+  free(after);
+  return true;
 }
 
 /* Latencies are not kept by stack. They stay only where the filter left all of the calls. */
@@ -169,7 +176,7 @@ static void drop_latencies(struct rvp_profile *profile, const uint64_t *calls_be
   }
 }
 
-static bool refigure(struct rvp_profile *profile) {
+static bool refigure(struct rvp_profile *profile, const uint64_t *root_costs_before) {
   uint64_t *calls_before = calloc(profile->function_count + 1, sizeof *calls_before);
   if (!calls_before) return false;
   for (uint32_t i = 0; i < profile->function_count; i++)
@@ -178,7 +185,7 @@ static bool refigure(struct rvp_profile *profile) {
   if (ok) drop_latencies(profile, calls_before);
   free(calls_before);
   profile->period_count = 0;
-  return ok && refigure_tasks(profile) && credit_unknown(profile);
+  return ok && refigure_tasks(profile, root_costs_before) && credit_unknown(profile);
 }
 
 /* A hart's last stack is a stack like any other. */
@@ -208,9 +215,11 @@ static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *
     uint32_t contexts = profile->context_count, samples = profile->sample_count;
     mark_stacks(profile, filter, &marks);
     drop_last_stacks(profile, filter, &marks);
-    ok = drop_stacks(profile, &marks);
+    uint64_t *root_costs = costs_by_root(profile);
+    ok = root_costs && drop_stacks(profile, &marks);
     if (ok && (profile->context_count < contexts || profile->sample_count < samples))
-      ok = refigure(profile);
+      ok = refigure(profile, root_costs);
+    free(root_costs);
     if (!ok) (void)rvp_fail_memory(error);
   }
   free(marks.functions);

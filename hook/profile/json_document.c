@@ -78,7 +78,8 @@ static bool locate_members(struct rvp_json_document *document, size_t size,
     if (!RVP_APPEND(document->members, document->member_count, &member))
       return rvp_fail_memory(error);
   }
-  bool at_end = at + strspn(at, spaces) == document->text + size;
+  at += strspn(at, spaces);
+  bool at_end = at == document->text + size;
   if (closed && at_end) return true;
   if (at_end) return rvp_fail(error, "damaged profile: the file is cut short");
   if (*at == '}' && !document->member_count) return true;

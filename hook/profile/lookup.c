@@ -6,12 +6,21 @@
 
 #include "support/suggest.h"
 
+/* "f" also names "f(int)" and a compiler's clone such as "f.part.0". */
+static bool starts_with_name(const char *text, const char *name, size_t length) {
+  return strncmp(text, name, length) == 0 && strchr("(.", text[length]);
+}
+
 static bool has_name(const struct rvp_function *function, const char *name) {
-  size_t length = strlen(name);
-  if (strncmp(function->name, name, length) == 0 &&
-      (function->name[length] == '\0' || (length && function->name[length] == '(')))
+  size_t length = strlen(name), before_parameters = strcspn(function->name, "(");
+  if (!length) return false;
+  if (starts_with_name(function->name, name, length) ||
+      starts_with_name(function->symbol, name, length))
     return true;
-  return length && strcmp(function->symbol, name) == 0;
+  /* A template's name starts with its return type. */
+  if (!function->name[before_parameters] || before_parameters <= length) return false;
+  const char *start = function->name + before_parameters - length;
+  return start[-1] == ' ' && starts_with_name(start, name, length);
 }
 
 static bool path_ends_with(const char *path, const char *end, size_t end_length) {

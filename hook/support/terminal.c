@@ -1,6 +1,5 @@
 #include "support/terminal.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,7 +13,7 @@ struct rvp_terminal_size rvp_terminal_size(FILE *stream) {
                                       window.ws_row ? window.ws_row : 24};
   const char *columns = getenv("COLUMNS");
   long wanted = columns ? strtol(columns, NULL, 10) : 0;
-  if (wanted > 0 && wanted <= USHRT_MAX) size.columns = (unsigned)wanted;
+  if (wanted > 0 && wanted < size.columns) size.columns = (unsigned)wanted;
   return size;
 }
 

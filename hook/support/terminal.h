@@ -3,7 +3,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Both are 0 for a file or a pipe, which has no edge. COLUMNS overrides the width. */
+/* Both are 0 for a file or a pipe, which has no edge. COLUMNS can only narrow a terminal:
+ * readline leaves it at 80 for every child of a Python script, whose output must not be cut. */
 struct rvp_terminal_size {
   unsigned columns, rows;
 };

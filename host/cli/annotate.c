@@ -22,6 +22,7 @@ struct annotation {
   struct rvp_source_files sources;
 
   /* Of the function being printed: */
+  const char *file;
   uint32_t *locations;
   uint32_t location_count;
   uint64_t sum[RVP_MAX_METRICS];
@@ -81,9 +82,15 @@ static void add_source(struct rvp_table *table, struct annotation *annotation, c
   rvp_table_cell(table, "%s", rvp_source_line(&annotation->sources, file, number));
 }
 
-static int by_line(uint32_t first, uint32_t second, const void *profile) {
-  const struct rvp_line *a = line_at(profile, first), *b = line_at(profile, second);
-  return a->file != b->file ? strcmp(a->file, b->file) : rvp_compare(a->number, b->number);
+/* The function's own file comes before those of what is inlined into it. */
+static int by_line(uint32_t first, uint32_t second, const void *context) {
+  const struct annotation *annotation = context;
+  const struct rvp_line *a = line_at(annotation->profile, first),
+                        *b = line_at(annotation->profile, second);
+  if (a->file == b->file) return rvp_compare(a->number, b->number);
+  return a->file == annotation->file   ? -1
+         : b->file == annotation->file ? 1
+                                       : strcmp(a->file, b->file);
 }
 
 /* Adds the idle lines that lead up to `line`, from `previous` or else from the declaration. */
@@ -109,8 +116,10 @@ static void add_gap(struct rvp_table *table, struct annotation *annotation,
 static bool print_source(struct annotation *annotation) {
   const struct rvp_profile *profile = annotation->profile;
   uint32_t *locations = annotation->locations, count = annotation->location_count;
-  rvp_sort_indices(locations, count, by_line, profile);
-  if (!line_at(profile, locations[count - 1])->number) return true; /* It has no line table. */
+  rvp_sort_indices(locations, count, by_line, annotation);
+  bool has_lines = false;
+  for (uint32_t i = 0; i < count; i++) has_lines |= line_at(profile, locations[i])->number != 0;
+  if (!has_lines) return true;
   struct rvp_table table = {0};
   add_cost_columns(&table, annotation, "instructions");
   rvp_table_column(&table, RVP_NUMBER_COLUMN, "line");
@@ -118,7 +127,7 @@ static bool print_source(struct annotation *annotation) {
   for (uint32_t first = 0, end = 0; first < count; first = end) {
     const struct rvp_line *line = line_at(profile, locations[first]);
     uint64_t cost[RVP_MAX_METRICS] = {0};
-    for (; end < count && by_line(locations[first], locations[end], profile) == 0; end++)
+    for (; end < count && by_line(locations[first], locations[end], annotation) == 0; end++)
       rvp_cost_add(cost, cost_at(annotation, locations[end]), profile->metric_count);
     add_gap(&table, annotation, first ? line_at(profile, locations[first - 1]) : NULL, line);
     add_cost(&table, annotation, cost);
@@ -194,6 +203,7 @@ static bool print_function(struct annotation *annotation, uint32_t index) {
   const struct rvp_profile *profile = annotation->profile;
   const struct rvp_function *function = &profile->functions[index];
   uint32_t metric = annotation->metric;
+  annotation->file = function->file;
   annotation->location_count = 0;
   memset(annotation->sum, 0, sizeof annotation->sum);
   for (uint32_t i = 0; i < profile->location_count; i++) {

@@ -9,7 +9,7 @@
 /* The distinct words of one ELF, each decoded once. */
 struct batch {
   struct rvp_profile *profile;
-  uint32_t *words;
+  uint32_t *words; /* 0 where none is wanted. */
   uint32_t count;
   struct rvp_map index;
   struct rvp_instruction *decoded;
@@ -33,7 +33,7 @@ static bool is_direct_jump(uint32_t word) {
 static bool read_line(struct batch *batch, char *line) {
   char *text;
   uint64_t address = strtoull(line, &text, 16), index = (address - RVP_LISTING_START) / 4;
-  if (*text != ':' || address % 4 || index >= batch->count) return true;
+  if (*text != ':' || address % 4 || index >= batch->count || !batch->words[index]) return true;
   text += 1 + strspn(text + 1, " \t");
   if (*text < 'a' || *text > 'z') return true; /* .insn, .4byte and the like */
   char *end = text + strcspn(text, "#<\n");
@@ -55,25 +55,44 @@ static bool read_line(struct batch *batch, char *line) {
   return instruction->mnemonic && instruction->operands;
 }
 
-static bool decode(struct batch *batch, uint32_t elf, const char *program,
-                   struct rvp_error *error) {
-  const struct rvp_profile *profile = batch->profile;
-  /* Without an ELF, only an address above 32 bits shows that the core is RV64. */
-  struct rvp_objdump_job job = {program, 32, "", batch->words, batch->count};
-  for (uint32_t i = 0; !profile->elf_count && i < profile->location_count; i++)
-    if (profile->locations[i].address > UINT32_MAX) job.xlen = 64;
-  if (profile->elf_count) {
-    job.xlen = profile->elfs[elf].xlen;
-    job.arch = profile->elfs[elf].arch;
-  }
-  FILE *listing = rvp_objdump(&job, error);
+static bool read_listing(struct batch *batch, const struct rvp_objdump_job *job,
+                         struct rvp_error *error) {
+  FILE *listing = rvp_objdump(job, error);
   if (!listing) return false;
-  batch->decoded = calloc(batch->count, sizeof *batch->decoded);
-  bool ok = batch->decoded;
+  bool ok = true;
   char line[256];
   while (ok && fgets(line, sizeof line, listing)) ok = read_line(batch, line);
   (void)fclose(listing);
   return ok || rvp_fail_memory(error);
+}
+
+static bool decode(struct batch *batch, uint32_t elf, const char *program,
+                   struct rvp_error *error) {
+  const struct rvp_profile *profile = batch->profile;
+  struct rvp_objdump_job job = {program, 32, "", batch->words, batch->count};
+  if (profile->elf_count) {
+    job.xlen = profile->elfs[elf].xlen;
+    job.arch = profile->elfs[elf].arch;
+  }
+  /* Without an ELF, only an address above 32 bits shows that the core is RV64. */
+  for (uint32_t i = 0; !profile->elf_count && i < profile->location_count; i++)
+    if (profile->locations[i].address > UINT32_MAX) job.xlen = 64;
+  batch->decoded = calloc(batch->count, sizeof *batch->decoded);
+  if (!batch->decoded) return rvp_fail_memory(error);
+  if (!read_listing(batch, &job, error)) return false;
+
+  /* Assembly often uses extensions that the attributes omit, Zicsr above all. So what is left gets
+   * a second try with the common ones, but for compressed words, whose encodings extensions reuse.
+   */
+  bool any_left = false;
+  for (uint32_t i = 0; i < batch->count; i++) {
+    bool left = !batch->decoded[i].mnemonic && (batch->words[i] & 3) == 3;
+    if (!left) batch->words[i] = 0;
+    any_left |= left;
+  }
+  if (!any_left || !*job.arch) return true;
+  job.arch = "";
+  return read_listing(batch, &job, error);
 }
 
 /* Code outside every ELF is taken to be like the first. */

@@ -11,7 +11,7 @@ struct rvp_instruction {
 };
 
 /* Gives an instruction for each location, in an array for the caller to free; NULL on failure.
- * objdump runs once for each
+ * objdump runs at most twice for each
  * ELF, and the texts belong to the profile. `program` is as in objdump.h. */
 struct rvp_instruction *rvp_disassemble(struct rvp_profile *profile, const char *program,
                                         struct rvp_error *error);

@@ -92,6 +92,8 @@ bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function,
   const struct rvp_edge **edges = callers ? of->callers : of->callees;
   uint32_t count = callers ? of->caller_count : of->callee_count;
   if (!print_figures(top, &functions[function])) return false;
+  if (of->hidden_calls)
+    printf("\n%" PRIu64 " of its calls are in [truncated], and not shown\n", of->hidden_calls);
   if (!count) {
     printf("\nno %s\n", callers ? "callers" : "callees");
     return true;
@@ -171,19 +173,28 @@ bool rvp_top_ecalls(const struct rvp_top *top) {
   return print_table(&table, top->edges.ecall_count, top->rows);
 }
 
-/* A frame to a line, since a stack can be far wider than the terminal. Direct recursion is counted.
- */
-static bool print_last_stack(const struct rvp_profile *profile, const struct rvp_hart *hart) {
+static bool recurses(const struct rvp_hart *hart, uint32_t frame) {
+  return frame + 1 < hart->last_depth && hart->last_stack[frame + 1] == hart->last_stack[frame];
+}
+
+/* A frame to a line, and one line for direct recursion. Of a long stack, only both ends. */
+static bool print_last_stack(const struct rvp_top *top, const struct rvp_hart *hart) {
   struct rvp_table table = {0};
   rvp_table_column(&table, RVP_TEXT_COLUMN, "hart %" PRIu32 ": stack at the end, pc 0x%" PRIx64,
                    hart->id, hart->last_pc);
-  for (uint32_t i = 0, repeats = 1; i < hart->last_depth; i++, repeats++) {
-    if (i + 1 < hart->last_depth && hart->last_stack[i + 1] == hart->last_stack[i]) continue;
-    const char *name = profile->functions[hart->last_stack[i]].name;
-    if (repeats > 1)
+  uint32_t lines = 0;
+  for (uint32_t i = 0; i < hart->last_depth; i++) lines += !recurses(hart, i);
+  for (uint32_t i = 0, line = 0, repeats = 1; i < hart->last_depth; i++, repeats++) {
+    if (recurses(hart, i)) continue;
+    const char *name = top->profile->functions[hart->last_stack[i]].name;
+    if (line >= top->rows && lines - line > top->rows) {
+      if (line == top->rows) rvp_table_cell(&table, "  ... (--rows=0 shows all)");
+    } else if (repeats > 1) {
       rvp_table_cell(&table, "  %s (%" PRIu32 " deep)", name, repeats);
-    else
+    } else {
       rvp_table_cell(&table, "  %s", name);
+    }
+    line++;
     repeats = 0;
   }
   return print_table(&table, 0, 0);
@@ -207,6 +218,6 @@ bool rvp_top_harts(const struct rvp_top *top) {
     ok = print_table(&table, 0, 0);
   }
   for (uint32_t i = 0; ok && i < profile->hart_count; i++)
-    if (profile->harts[i].last_depth) ok = print_last_stack(profile, &profile->harts[i]);
+    if (profile->harts[i].last_depth) ok = print_last_stack(top, &profile->harts[i]);
   return ok;
 }
