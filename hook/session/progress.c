@@ -16,8 +16,8 @@ static void print_scaled(double amount, FILE *stream) {
 
 static void print_bar(double done, double seconds, FILE *stream) {
   (void)fputc('[', stream);
-  for (int i = 0; i < BAR_LENGTH; i++)
-    (void)fputc(i < (int)(done * BAR_LENGTH) ? '#' : '.', stream);
+  int filled = (int)(done * (double)BAR_LENGTH);
+  for (int i = 0; i < BAR_LENGTH; i++) (void)fputc(i < filled ? '#' : '.', stream);
   uint64_t left = (uint64_t)(seconds * (1 - done) / done + 0.5);
   (void)fprintf(stream, "] %2d%%, %" PRIu64 ":%02" PRIu64 " left, ", (int)(done * 100), left / 60,
                 left % 60);

@@ -103,7 +103,7 @@ static bool step(struct run *run) {
   if (waiting[1].revents) rvp_simulator_relay(run->simulator);
   rvp_console_flush();
   hint_once(run);
-  if (!waiting[0].revents || rvp_seconds_now() - run->polled_at > WAIT_MS / 1000.0)
+  if (!waiting[0].revents || (rvp_seconds_now() - run->polled_at) * 1000 > (double)WAIT_MS)
     poll_session(run);
   return waiting[0].revents;
 }

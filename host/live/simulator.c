@@ -22,7 +22,8 @@ static bool start_spike(struct rvp_simulator *simulator, char **command, size_t 
                         struct rvp_child_streams streams, struct rvp_error *error) {
   bool logs_commits;
   simulator->copy_path = rvp_spike_take_log(command + options_start, &logs_commits);
-  if (simulator->copy_path && !(simulator->copy = fopen(simulator->copy_path, "we")))
+  if (simulator->copy_path) simulator->copy = fopen(simulator->copy_path, "we");
+  if (simulator->copy_path && !simulator->copy)
     return rvp_fail(error, "%s: cannot write: %s", simulator->copy_path, strerror(errno));
 
   char log_commits[] = "--log-commits", log[32];
@@ -81,7 +82,7 @@ void rvp_simulator_relay(struct rvp_simulator *simulator) {
 }
 
 void rvp_simulator_stop(struct rvp_simulator *simulator) {
-  if (!simulator->stop_asked_at) {
+  if (simulator->stop_asked_at == 0) {
     simulator->stop_asked_at = rvp_seconds_now();
     rvp_child_signal(&simulator->child, SIGTERM);
   } else if (rvp_seconds_now() - simulator->stop_asked_at > seconds_to_stop) {
@@ -94,7 +95,7 @@ bool rvp_simulator_is_over(struct rvp_simulator *simulator, bool log_ended, bool
     simulator->exit_seen_at = 0;
     return false;
   }
-  if (!simulator->exit_seen_at) simulator->exit_seen_at = rvp_seconds_now();
+  if (simulator->exit_seen_at == 0) simulator->exit_seen_at = rvp_seconds_now();
   return log_ended || rvp_seconds_now() - simulator->exit_seen_at > seconds_of_silence;
 }
 
@@ -111,7 +112,7 @@ int rvp_simulator_end(struct rvp_simulator *simulator, struct rvp_error *error) 
   rvp_simulator_relay(simulator);
   close_if_open(simulator->output);
   bool copied = close_copy(simulator, error);
-  if (!status || simulator->stop_asked_at) return copied ? RVPROF_OK : RVPROF_FAILED;
+  if (!status || simulator->stop_asked_at > 0) return copied ? RVPROF_OK : RVPROF_FAILED;
   if (WIFSIGNALED(status)) {
     rvp_error_set(error, "%s: killed by signal %d (%s)", simulator->name, WTERMSIG(status),
                   strsignal(WTERMSIG(status)));

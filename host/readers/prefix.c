@@ -20,11 +20,17 @@ static bool take_number(struct rvp_text *text) {
   return true;
 }
 
+static bool take_same_byte(struct rvp_text *a, struct rvp_text *b) {
+  if (a->at == a->end || b->at == b->end || *a->at != *b->at) return false;
+  a->at++;
+  b->at++;
+  return true;
+}
+
 /* What follows the part of `prefix` that reads like `stamp` with other numbers. */
 static struct rvp_text after_stamp(struct rvp_text prefix, struct rvp_text stamp) {
   while (stamp.at < stamp.end) {
-    bool alike = take_number(&stamp) ? take_number(&prefix)
-                                     : prefix.at < prefix.end && *stamp.at++ == *prefix.at++;
+    bool alike = take_number(&stamp) ? take_number(&prefix) : take_same_byte(&stamp, &prefix);
     if (!alike) return (struct rvp_text){prefix.end, prefix.end};
   }
   return prefix;

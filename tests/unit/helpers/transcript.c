@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 static void *resized(void *memory, size_t size) {
-  memory = realloc(memory, size);
-  if (!memory) abort();
-  return memory;
+  void *moved = realloc(memory, size);
+  if (!moved) abort();
+  return moved;
 }
 
 static bool keep_records(void *context, const struct rvprof_record *records, size_t count) {
