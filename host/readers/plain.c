@@ -24,6 +24,7 @@ struct plain {
 struct fields {
   struct rvp_text at[MOST_FIELDS];
   unsigned count; /* Without empty ones at the end. */
+  char delimiter; /* The layout's, if the line has it. */
 };
 
 static bool is_one_of(char letter, const char *letters) {
@@ -45,6 +46,7 @@ static bool divides(char letter, char delimiter) {
 static void split(struct rvp_text text, char delimiter, struct fields *fields) {
   if (delimiter && !memchr(text.at, delimiter, rvp_text_length(text))) delimiter = '\0';
   fields->count = 0;
+  fields->delimiter = delimiter;
   rvp_take_blanks(&text);
   for (unsigned i = 0; i < MOST_FIELDS && text.at < text.end; i++) {
     const char *start = text.at;
@@ -101,6 +103,7 @@ static bool parse_number(const struct fields *fields, unsigned position, bool is
   is_hex |= rvp_take(&field, "0x") || rvp_take(&field, "0X");
   size_t digits = is_hex ? rvp_take_hex(&field, value) : rvp_take_decimal(&field, value);
   bool fits = digits <= (is_hex ? 16 : 19) || (!is_hex && *fields->at[position].at == '0');
+  if (!is_hex) rvp_take(&field, ".0"); /* As data frames write a whole number. */
   return digits && fits && field.at == field.end;
 }
 
@@ -129,14 +132,21 @@ static const struct layout *layout_of(const struct plain *plain, const struct fi
   return header->delimiter || fields->count >= needed ? header : &default_layout;
 }
 
-/* Numbers that are cut short, have unknown bits or were rounded by a spreadsheet. */
+static bool looks_numeric(struct rvp_text field) {
+  for (; field.at < field.end; field.at++)
+    if (!rvp_hex_digits[(uint8_t)*field.at] && !is_one_of(*field.at, "xXzZ.,+")) return false;
+  return true;
+}
+
+/* Tells a row that is cut short, has unknown bits or was mangled by a spreadsheet from a program's
+ * output. In a table with a header, one good number is enough. */
 static bool is_damaged_row(const struct fields *fields, const struct layout *layout) {
   unsigned cycle = layout->position[CYCLE], pc = layout->position[PC];
-  if (cycle >= fields->count || !starts_with_digit(fields->at[cycle])) return false;
-  if (pc >= fields->count) return true;
-  for (const char *at = fields->at[pc].at; at < fields->at[pc].end; at++)
-    if (!rvp_hex_digits[(uint8_t)*at] && !is_one_of(*at, "xXzZ.,+")) return false;
-  return true;
+  bool has_cycle = cycle < fields->count && starts_with_digit(fields->at[cycle]);
+  if (pc >= fields->count) return has_cycle;
+  if (layout->delimiter && fields->delimiter == layout->delimiter)
+    return has_cycle || starts_with_digit(fields->at[pc]);
+  return has_cycle && looks_numeric(fields->at[pc]);
 }
 
 static const char *read_line(struct rvp_reading *reading, struct rvp_text text) {

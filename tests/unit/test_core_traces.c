@@ -249,6 +249,8 @@ static void plain_traps_and_damage(void **state) {
          "@1 80 73 trap; @5 10 1; @6 12 73; @7 16 1; ");
   expect("plain", 32, "cycle pc\n1 80\n2 xxxxxxxx\n3 8.00E+07\n4 apples\n5 90\n",
          "@1 80 0; @5 90 0 gap; 2 damaged; 4 apples\n");
+  expect("plain", 32, "cycle,pc\n1.0,80\nn/a,82\n3,#REF!\n4,86\n",
+         "@1 80 0; @4 86 0 gap; 2 damaged; ");
   expect("plain", 32, "1 2147483648\n", "@1 47483648 0; caveat; ");
 }
 
