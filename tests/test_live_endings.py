@@ -207,3 +207,23 @@ def test_the_simulators_status_is_returned(programs, tmp_path, ending, status, m
     simulator = script(tmp_path / "sim", f"ulimit -c 0; cat {tmp_path}/log >&2; {ending}")
     done = programs.live(ELF, "-o", tmp_path, "--", simulator, status=status)
     assert message in done.stderr and written(tmp_path) == 1000
+
+
+def test_any_early_allocation_may_fail(programs, tmp_path):
+    """The first allocations are rvprof-live's own: its flags, buffers, thread and command."""
+    shim = tmp_path / "failing_malloc.so"
+    run("cc", "-shared", "-fPIC", "-o", shim, firmware.ROOT / "tests/support/failing_malloc.c")
+    (tmp_path / "log").write_bytes(log(10))
+    simulator = script(tmp_path / "spike", f'/bin/cat {tmp_path}/log >"${{2#--log=}}"')
+    statuses = set()
+    for failing in range(1, 120):
+        folder = tmp_path / str(failing)
+        variables = {"LD_PRELOAD": str(shim), "FAILING_ALLOCATION": str(failing)}
+        arguments = ["-o", folder, "--top"]
+        done = programs.live(*arguments, "--", simulator, env=variables, status=None)
+        statuses.add(done.returncode)
+        if done.returncode:
+            assert done.returncode > 0 and b"memory" in done.stderr, failing
+        else:
+            assert written(folder) == 10, failing
+    assert statuses >= {0, 1}

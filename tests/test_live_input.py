@@ -148,6 +148,8 @@ def test_output_without_a_log_gets_the_commands_that_work(programs, tmp_path):
             r'known format \(spike.*first line is "Cycle: \\x1b\[1m12"',
         ),
         (b"", "it is empty"),
+        (b"core   0: 3 0x00001000 (0x0001)\r" * 3, "lines end with CR alone"),
+        (b"core   0: >>>>  main\ncore   0: 3 0x80", "1 damaged line, the first near line 2"),
         (None, "cannot read: No such file"),
     ],
 )

@@ -31,9 +31,18 @@ static void describe_input(struct rvp_error *message, const struct rvp_trace_sum
                            const char *name) {
   char *line = rvp_printable(trace->first_line);
   const char *shown = line ? line : "?";
-  if (!*trace->first_line)
+  if (trace->ends_lines_with_cr)
+    rvp_error_set(message, "%s: its lines end with CR alone; convert them with tr '\\r' '\\n'",
+                  name);
+  else if (!*trace->first_line)
     rvp_error_set(message, "%s: no trace: %s", name,
                   trace->long_lines ? "no line is shorter than 1 MiB" : "it is empty");
+  else if (trace->damaged_lines)
+    rvp_error_set(message,
+                  "%s: no whole instruction in the format %s: %" PRIu64
+                  " damaged line%s, the first near line %" PRIu64,
+                  name, trace->format->name, trace->damaged_lines, plural(trace->damaged_lines),
+                  trace->first_damaged_line);
   else if (trace->format)
     rvp_error_set(message, "%s: no instruction in the format %s; the first line is \"%s\"", name,
                   trace->format->name, shown);

@@ -22,6 +22,7 @@ struct rvp_trace {
   struct rvp_prefixes prefixes;
   uint64_t long_lines, first_long_line;
   char first_line[120];
+  bool ends_lines_with_cr;
 
   struct undecided undecided;
   size_t partial_length; /* Of the line whose end is still to come. It may exceed the buffer. */
@@ -181,8 +182,18 @@ void rvp_trace_feed(struct rvp_trace *trace, struct rvp_text bytes) {
   }
 }
 
+/* Read as the one line that it is, such a file would pass for a trace of one instruction. */
+static bool is_one_line_with_crs(const struct rvp_trace *trace) {
+  size_t length = trace->partial_length;
+  if (length > sizeof trace->partial) length = sizeof trace->partial;
+  struct rvp_text text =
+      rvp_text_trimmed((struct rvp_text){trace->partial, trace->partial + length});
+  return !trace->first_line[0] && rvp_text_find(text, "\r");
+}
+
 void rvp_trace_finish(struct rvp_trace *trace, bool abandoned) {
-  if (trace->partial_length && !abandoned) take_partial(trace);
+  trace->ends_lines_with_cr = is_one_line_with_crs(trace);
+  if (trace->partial_length && !abandoned && !trace->ends_lines_with_cr) take_partial(trace);
   decide(trace);
   if (trace->format && trace->format->finish && !trace->reading.stopped)
     trace->format->finish(&trace->reading);
@@ -197,6 +208,7 @@ struct rvp_trace_summary rvp_trace_summary(const struct rvp_trace *trace) {
       .first_damaged_line = trace->reading.first_damaged_line,
       .long_lines = trace->long_lines,
       .first_long_line = trace->first_long_line,
+      .ends_lines_with_cr = trace->ends_lines_with_cr,
       .caveat = trace->reading.caveat,
   };
 }

@@ -19,7 +19,8 @@ struct rvp_trace_summary {
   const char *first_line;          /* Its start; "" while all were blank. */
   uint64_t damaged_lines, first_damaged_line;
   uint64_t long_lines, first_long_line;
-  const char *caveat; /* Or NULL. */
+  bool ends_lines_with_cr; /* Alone, so nothing was read. */
+  const char *caveat;      /* Or NULL. */
 };
 
 struct rvp_trace;
