@@ -12,3 +12,7 @@ endfunction()
 rvprof_add_program(rvprof-live live/*.c readers/*.c)
 rvprof_add_program(rvprof cli/*.c)
 target_link_libraries(rvprof PRIVATE m)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(spike_plugin)
+endif()

@@ -1,0 +1,120 @@
+/* The extension `rvprof`: ties a guest session to the life of Spike's simulation. */
+#include <csignal>
+#include <riscv/extension.h>
+#include <riscv/sim.h>
+
+#include "spike_plugin/private_member.h"
+#include "spike_plugin/watch.h"
+
+extern "C" {
+#include "session/guest.h"
+}
+
+namespace {
+
+RVP_EXPOSE(simulator_of, processor_t, sim, simif_t *);
+RVP_EXPOSE(is_interactive, sim_t, debug, bool);
+RVP_EXPOSE(program_and_arguments, htif_t, targs, std::vector<std::string>);
+
+sim_t *simulation;
+void (*stop_spike)(int);
+
+/* A device with no addresses. Spike ticks it every few thousand instructions, and destroys it with
+ * the simulation. */
+class run_observer : public abstract_device_t {
+public:
+  bool load(reg_t, size_t, uint8_t *) override { return false; }
+  bool store(reg_t, size_t, const uint8_t *) override { return false; }
+  reg_t size() override { return 0; }
+
+  void tick(reg_t) override {
+    if (rvp::reached_limit()) simulation->htif_exit(0);
+  }
+
+  ~run_observer() override {
+    if (rvp_guest_end() != RVPROF_OK && simulation->exit_code() == 0) std::exit(EXIT_FAILURE);
+  }
+};
+
+void on_interrupt(int number) {
+  if (is_interactive(*simulation))
+    ctrlc_pressed = true;
+  else
+    stop_spike(number);
+}
+
+/* SIGINT would only open Spike's prompt, and SIGHUP would leave the terminal without echo. Both get
+ * the orderly end that Spike gives SIGTERM, but under -d Ctrl-C still returns to the prompt. */
+void stop_on_signals() {
+  struct sigaction action;
+  sigaction(SIGTERM, nullptr, &action);
+  stop_spike = action.sa_handler;
+  std::signal(SIGINT, on_interrupt);
+  sigaction(SIGHUP, nullptr, &action);
+  if (action.sa_handler == SIG_DFL) std::signal(SIGHUP, stop_spike);
+}
+
+bool set_options(rvprof *profiler, rvp_error *error) {
+  if (!profiler) return rvp_fail_memory(error);
+  rvp_options *options = rvp_profiler_options(profiler);
+  if (rvp_options_from_environment(options, error) != RVPROF_OK) return false;
+
+  const std::vector<std::string> &command = program_and_arguments(*simulation);
+  if (options->elfs.count || command.empty() || command[0] == "none") return true;
+  return rvp_options_set(options, "elf", command[0].c_str(), RVP_AS_NAME, error) == RVPROF_OK;
+}
+
+/* Members that lie where these headers say. VU comes after all those that the plugin uses. */
+bool built_for_this_spike(const processor_t &processor) { return processor.VU.p == &processor; }
+
+rvprof *refuse(const char *cause) {
+  std::fprintf(stderr, "rvprof: %s\n", cause);
+  return nullptr;
+}
+
+/* The session's profiler, or null after saying why Spike runs without one. */
+rvprof *begin_session(processor_t &processor) {
+  if (!built_for_this_spike(processor))
+    return refuse("librvprof_spike.so was built for another Spike; rebuild it with "
+                  "-DRVPROF_SPIKE=PATH_OF_THIS_SPIKE");
+  simulation = dynamic_cast<sim_t *>(simulator_of(processor));
+  if (!simulation) return refuse("librvprof_spike.so needs Spike's own simulator, sim_t");
+
+  rvprof *profiler = rvprof_new();
+  rvp_error error;
+  if (!set_options(profiler, &error)) {
+    rvprof_free(profiler);
+    return refuse(error.text);
+  }
+
+  /* The session puts its handlers in front of those that it finds. */
+  stop_on_signals();
+  rvp_source source{};
+  source.no_records = "Spike retired no instruction";
+  if (rvp_guest_begin(profiler, &source) != RVPROF_OK) return nullptr;
+  simulation->add_device(0, std::make_shared<run_observer>());
+  return profiler;
+}
+
+/* Spike makes one for each hart. */
+class profiler_extension : public extension_t {
+public:
+  const char *name() const override { return "rvprof"; }
+  std::vector<disasm_insn_t *> get_disasms(const processor_t *) override { return {}; }
+
+  /* The one call that Spike makes, with the hart, however the extension was named. */
+  std::vector<insn_desc_t> get_instructions(const processor_t &hart) override {
+    auto &processor = const_cast<processor_t &>(hart);
+    try {
+      static rvprof *const profiler = begin_session(processor);
+      if (profiler) rvp::watch(processor, profiler);
+    } catch (const std::bad_alloc &) {
+      std::fprintf(stderr, "rvprof: out of memory; hart %u is not profiled\n", hart.get_id());
+    }
+    return {};
+  }
+};
+
+} // namespace
+
+REGISTER_EXTENSION(rvprof, [] { return new profiler_extension; })
