@@ -38,6 +38,8 @@ add_subdirectory(hook)
 add_subdirectory(host)
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+  include(cmake/ManPages.cmake)
   include(cmake/Install.cmake)
   option(BUILD_TESTING "Build the tests, which need what ./dev setup installs" OFF)
   if(BUILD_TESTING)

@@ -1,0 +1,54 @@
+"""Runs a command and measures its time, its memory or its host instructions."""
+
+import re
+import shlex
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+
+def shell(command: str) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command}: exit status {done.returncode}\n{done.stderr[-2000:]}")
+    return done
+
+
+def words(*arguments: str | Path | int) -> str:
+    """A command for the shell."""
+    return shlex.join(map(str, arguments))
+
+
+def seconds_side_by_side(commands: list[str], runs: int) -> list[float]:
+    """Each command's median wall time. They take turns, so that a drifting host slows all alike."""
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(runs):
+        for command, taken in zip(commands, times, strict=True):
+            start = time.perf_counter()
+            shell(command)
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken) for taken in times]
+
+
+def output_and_peak_mib(command: str) -> tuple[str, float]:
+    """GNU time starts the command, since a child of Python would inherit Python's own peak."""
+    done = shell(f"command time -f %M {command}")
+    return done.stdout, int(done.stderr.split()[-1]) / 1024
+
+
+def host_instructions(command: str, report: Path, inside: str | None = None) -> int:
+    """Counted by callgrind, in the whole program or in one function and its callees."""
+    only = [f"--toggle-collect={inside}"] if inside else []
+    shell(
+        words("valgrind", "--tool=callgrind", f"--callgrind-out-file={report}", *only)
+        + " "
+        + command
+    )
+    [total] = re.findall(r"^totals: (\d+)", report.read_text(), re.MULTILINE)
+    return int(total)

@@ -1,0 +1,74 @@
+"""Profiling Spike: from its log, through the plugin, and by other means."""
+
+from collections.abc import Iterator
+
+from measure import shell, words
+from table import Row
+from workloads import Bench, Unavailable
+
+LONG_LOG = 10_000_000
+TO_NULL = ["--log-commits", "--log=/dev/null"]
+
+
+def time_ratio(what: str, against: str, seconds: list[float], *limits: float) -> Row:
+    ours, theirs = seconds
+    must, aim = limits or (None, None)
+    return Row(what, against, ours / theirs, "{}x", f"{ours:.2f} s, {theirs:.2f} s", must, aim)
+
+
+def reader(bench: Bench) -> Iterator[Row]:
+    elf = bench.calls(bench.sized(LONG_LOG))
+    log = words(bench.log(elf))
+    seconds = bench.seconds(f"{bench.live(elf)} < {log}", f"wc -l < {log}", runs=9)
+    what = f"rvprof-live, {bench.counted() / 1e6:.1f} M lines on standard input"
+    yield time_ratio(what, "`wc -l`", seconds, 3, 1.5)
+
+
+def awk(bench: Bench) -> Iterator[Row]:
+    log = words(bench.log(bench.calls(bench.sized(LONG_LOG))))
+    histogram = words("awk", "{ n[$4]++ } END { for (pc in n) print pc, n[pc] }")
+    seconds = bench.seconds(f"{histogram} < {log}", f"wc -l < {log}", runs=3)
+    yield time_ratio("Alternative: an awk histogram of that log, no stacks", "`wc -l`", seconds)
+
+
+def launch(bench: Bench) -> Iterator[Row]:
+    elf = bench.calls(bench.sized(3_000_000))
+    seconds = bench.seconds(f"{bench.live(elf)} -- {bench.spike(elf)}", bench.spike(*TO_NULL, elf))
+    bench.counted()
+    what = "`rvprof-live fw.elf -- spike …`"
+    yield time_ratio(what, "Spike logging to `/dev/null`", seconds, 1.1, 1.0)
+
+
+def pipe(bench: Bench) -> Iterator[Row]:
+    elf = bench.calls(bench.sized(250_000))
+    spike = bench.spike("--log-commits", elf) + " 2>&1"
+    seconds = bench.seconds(f"{spike} | {bench.live(elf)}", f"{spike} | cat >/dev/null")
+    bench.counted()
+    what = "`spike … 2>&1 | rvprof-live`"
+    yield time_ratio(what, "the same into `cat >/dev/null`", seconds, 1.0, 0.7)
+
+
+def plugin(bench: Bench) -> Iterator[Row]:
+    library = bench.build / "librvprof_spike.so"
+    if not library.exists():
+        raise Unavailable("the Spike plugin was not built")
+    environment = words("env", f"RVPROF_OUT={bench.out}")
+    profiled = f"{environment} {bench.spike(f'--extlib={library}', '--extension=rvprof')}"
+
+    # The log is too slow for the long run, and the short one would time little but start-up.
+    short, long = bench.calls(bench.sized(3_000_000)), bench.calls(bench.sized(200_000_000))
+    shell(f"{profiled} {words(short)}")
+    short_count = bench.counted()
+    commands = [f"{profiled} {words(long)}", bench.spike(long), bench.spike("-g", long)]
+    *seconds, log_seconds = bench.seconds(*commands, bench.spike(*TO_NULL, short), runs=3)
+    ours, bare, histogram = (bench.counted() / taken / 1e6 for taken in seconds)
+    log = short_count / log_seconds / 1e6
+
+    what, against = "Spike with the plugin, instructions a second", "Spike logging to `/dev/null`"
+    yield Row(what, against, ours / log, "{}x", f"{ours:.1f} M, {log:.2f} M", 10, 50, True)
+    for what, rate in (
+        ("Spike with the plugin", ours),
+        ("Alternative: `spike -g`, no stacks", histogram),
+    ):
+        detail = f"{rate:.1f} M, {bare:.1f} M instructions a second"
+        yield Row(f"{what}, time", "Spike alone", bare / rate, "{}x", detail)

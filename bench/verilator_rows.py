@@ -1,0 +1,83 @@
+"""Profiling Verilated cores: with rvprof's monitor, and by other means."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import host_instructions, words
+from support.cores import Cores
+from table import Row
+from workloads import ROUND, Bench, Unavailable
+
+
+def model(bench: Bench, core: str, monitor: str | None, **features: bool) -> Path:
+    optimise = "-O0" if bench.quick else "-O2"
+    return Path(Cores(bench.build).model(core, monitor, optimise=optimise, **features))
+
+
+def profiled(bench: Bench, core: str, elf: Path) -> str:
+    return words(
+        model(bench, core, "rvprof"), elf, f"+rvprof_elf={elf}", f"+rvprof_out={bench.out}"
+    )
+
+
+def overhead(bench: Bench, core: str, title: str) -> Row:
+    """The difference between two lengths of run leaves out what opening and writing cost."""
+    report = bench.folder / "model.callgrind"
+    ours, empty, records = [], [], []
+    for rounds in (0, 1):
+        elf = bench.calls(rounds * ROUND, core)
+        ours.append(host_instructions(profiled(bench, core, elf), report))
+        records.append(bench.counted())
+        empty.append(host_instructions(words(model(bench, core, "empty"), elf), report))
+    with_ours, with_empty = ((n[1] - n[0]) / (records[1] - records[0]) for n in (ours, empty))
+    once = (ours[0] - empty[0]) / 1e6
+    detail = (
+        f"{with_ours:,.0f}, {with_empty:,.0f} a record; and {once:.0f} M once, to open and write"
+    )
+    percent = 100 * (with_ours / with_empty - 1)
+    what = f"Verilated {title} with rvprof, host instructions"
+    return Row(what, "an empty monitor", percent, "+{}%", detail, 1.5, 0.5)
+
+
+def ibex(bench: Bench) -> Iterator[Row]:
+    yield overhead(bench, "ibex", "Ibex")
+
+
+def picorv32(bench: Bench) -> Iterator[Row]:
+    yield overhead(bench, "picorv32", "PicoRV32")
+
+
+def against_bare_ibex(bench: Bench, what: str, command: str, elf: Path, runs: int) -> Row:
+    in_folder = f"cd {words(bench.folder)} && {command}"
+    ours, bare = bench.seconds(in_folder, words(model(bench, "ibex", None), elf), runs=runs)
+    return Row(what, "Ibex alone", ours / bare, "{}x", f"{ours:.2f} s, {bare:.2f} s")
+
+
+def tracer(bench: Bench) -> Iterator[Row]:
+    elf = bench.calls(bench.sized(500_000), "ibex")
+    command = profiled(bench, "ibex", elf)
+    yield against_bare_ibex(bench, "Verilated Ibex with rvprof, time", command, elf, runs=5)
+    command = words(model(bench, "ibex", None, tracer=True), elf)
+    yield against_bare_ibex(bench, "Alternative: Ibex's tracer, time", command, elf, runs=3)
+
+
+def fst(bench: Bench) -> Iterator[Row]:
+    elf = bench.calls(ROUND, "ibex")
+    command = words(model(bench, "ibex", None, fst=True), elf)
+    yield against_bare_ibex(bench, "Alternative: an FST dump, time", command, elf, runs=3)
+
+
+def rv_profile(bench: Bench) -> Iterator[Row]:
+    program = Path(sys.executable).with_name("rv_profile")
+    if not program.exists():
+        raise Unavailable("rv-profile is not installed")
+    elf = bench.calls(ROUND, "ibex")
+    steps = [
+        words(model(bench, "ibex", None, fst=True), elf),
+        words("cp", Path(__file__).with_name("ibex.wal"), "."),
+        words("TMPDIR=.", program, "--elf", elf, "--fst", "waves.fst", "--cfg", "ibex.wal"),
+        "grep -q fib flamegraph.svg",
+    ]
+    what = "Alternative: an FST dump and rv-profile, time"
+    yield against_bare_ibex(bench, what, " && ".join(steps), elf, runs=1)
