@@ -290,11 +290,30 @@ def test_hottest_lines_and_addresses_agree_with_the_log(visit, corpus):
 
 def test_inlined_frames_are_marked(visit, corpus):
     page = visit(corpus("traps-rv32"))
-    assert page.flame.locator(".legend").get_by_text("inlined").is_visible()
+    page.get_by_label("Inverted").check()
     page.get_by_label("List inlined").check()
     open_details(page, "system_call")
-    assert page.locator("#detail h2 .tag").inner_text() == "inlined"
+    assert page.locator("#detail h2").inner_text() == "system_callinlined"
     assert page.rows("Hottest lines")[0]["Line"].startswith("trap.h:")
+    page.button("Close").click()
+
+    name, _ = page.press("ArrowDown")
+    while not name.startswith("system_call"):
+        previous, (name, _) = name, page.press("ArrowRight")
+        assert name != previous
+    assert page.press("Enter")[0] == "system_callinlined"
+    assert page.pixel(0.9, 1)[3] < page.pixel(0.9, 2)[3] / 2, "paler than its caller"
+
+
+def test_mnemonics_become_leaves_and_name_the_addresses(visit, programs, corpus, tmp_path):
+    programs.rvprof("export", corpus(CALLS).parent, "--mnemonics", "-o", tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    words = re.findall(rb"core +0: \d 0x\w+ \(0x(\w+)\)", firmware.corpus_log(CALLS))
+    multiplies = sum(int(word, 16) & 0xFE00707F == 0x02000033 for word in words)
+    assert number(page.search("/^mul$/")) == multiplies > 0
+    open_details(page, "count_down")
+    assert any(row["Instruction"].endswith(" sw") for row in page.rows("Hottest addresses"))
+    assert page.rows("Hottest lines")[0]["Line"] == "calls.c:23"
 
 
 def test_tasks_traps_and_ecalls(visit, corpus):

@@ -67,7 +67,7 @@ class ChangeTable {
       { title: `Old ${title}`, value: (pair) => sidesOf(pair)[OLD] },
       { title: `New ${title}`, value: (pair) => sidesOf(pair)[NEW] },
       {
-        title: `${capitalized(title)} change`,
+        title: `${asTitle(title)} change`,
         value: (pair) => Math.abs(sidesOf(pair)[NEW] - sidesOf(pair)[OLD]),
         cell: (pair) => changeText(...sidesOf(pair)),
         hint: "Sorts by the size of the change, up or down",

@@ -96,7 +96,7 @@ class Comparison {
   #totalCard(name) {
     const [old, now] = this.profiles.map(({ json }) => json.totals[name]);
     const value = tinted(old, now, formatGrowth(old, now) ?? formatChange(old, now));
-    return { title: capitalized(name), value, note: `${formatCount(old)} → ${formatCount(now)}` };
+    return { title: asTitle(name), value, note: `${formatCount(old)} → ${formatCount(now)}` };
   }
 
   #flamePanel() {

@@ -39,7 +39,7 @@ class FlamePainter {
     const colour = matched ? "match" : colourOf(node);
     const faded = !matched && (matches !== null || node.depth < zoomed.depth);
     const strength = faded ? 0.35 : colour === node.symbol.colour ? shadeOf(name) : 1;
-    this.#fill(colour, inlined ? strength * 0.4 : strength, x, y, width);
+    this.#fill(colour, inlined ? strength * 0.35 : strength, x, y, width);
     if (inlined && width > 3) this.#outline(colour, strength, 1, x, y, width);
     if (node === selected && node.parent) this.#outline("text", 1, 1.5, x, y, width);
     const label = inlined && this.#room(width) >= name.length + 10 ? `${name} (inlined)` : name;
@@ -93,7 +93,7 @@ class FlamePainter {
 function shadeOf(name) {
   let hash = 0;
   for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1009;
-  return 0.7 + (hash % 4) / 10;
+  return 1 - (hash % 4) * 0.07;
 }
 
 // The colour of a position from -1 (better) through 0 to 1 (worse).

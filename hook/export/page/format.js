@@ -29,8 +29,9 @@ function formatPlural(count, noun) {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-function capitalized(text) {
-  return text[0].toUpperCase() + text.slice(1);
+// A plain word gets a capital. An identifier, such as l1_misses, stays as the user wrote it.
+function asTitle(name) {
+  return /^[a-z]+$/.test(name) ? name[0].toUpperCase() + name.slice(1) : name;
 }
 
 function baseName(path) {

@@ -5,7 +5,7 @@
 function hottestLines(report, owner, costs) {
   const rows = new Map();
   for (const [location, { cost, instructions }] of costs) {
-    const line = location === NONE ? null : report.profile.linesAt(location).at(-1);
+    const line = location === NONE ? null : report.profile.sourceLineAt(location);
     const key = line?.number ? `${line.owner.id} ${line.number} ${line.file}` : null;
     if (!rows.has(key)) rows.set(key, { line: key && line, cost: 0, instructions: 0 });
     rows.get(key).cost += cost;
@@ -23,8 +23,13 @@ function hottestLines(report, owner, costs) {
 
 function hottestAddresses(report, costs) {
   if (costs.size === (costs.has(NONE) ? 1 : 0)) return null;
-  const { locations, lines } = report.profile;
-  const rows = [...costs].map(([index, sums]) => ({ location: locations[index] ?? null, ...sums }));
+  const { profile } = report;
+  const rows = [...costs].map(([index, sums]) => {
+    if (index === NONE) return { location: null, kind: null, line: null, ...sums };
+    const location = profile.locations[index];
+    const kind = profile.mnemonicAt(index) ?? location.instructionClass;
+    return { location, kind, line: profile.sourceLineAt(index), ...sums };
+  });
   const address = {
     title: "Address",
     text: true,
@@ -34,19 +39,16 @@ function hottestAddresses(report, costs) {
   const instruction = {
     title: "Instruction",
     text: true,
-    value: ({ location }) => location?.instructionClass ?? null,
-    cell: ({ location }) =>
-      location && [element("span.code.faint", {}, wordOf(location)), location.instructionClass],
+    value: ({ kind }) => kind,
+    cell: ({ location, kind }) => kind && [element("span.code.faint", {}, wordOf(location)), kind],
   };
-  const line = {
+  const number = {
     title: "Line",
-    value: ({ location }) => (location && lines[location.line].number) || null,
-    cell: (row) => {
-      const source = line.value(row) && lines[row.location.line];
-      return source && element("span", { title: placeOf(source) }, String(source.number));
-    },
+    value: ({ line }) => line?.number || null,
+    cell: ({ line }) =>
+      line?.number ? element("span", { title: placeOf(line) }, String(line.number)) : null,
   };
-  return hotSpotTable(report, "Hottest addresses", [address, instruction, line], rows);
+  return hotSpotTable(report, "Hottest addresses", [address, instruction, number], rows);
 }
 
 function hotSpotTable(report, label, firstColumns, rows) {
@@ -56,7 +58,7 @@ function hotSpotTable(report, label, firstColumns, rows) {
   const columns = [
     ...firstColumns,
     ...(report.metric === 0 ? [] : [count]),
-    { title: capitalized(report.unit), value: cost },
+    { title: asTitle(report.unit), value: cost },
     { ...shareColumn("Share", cost, whole), hint: "Of this function's own code" },
   ];
   return new Table({ label, columns, rows, sortBy: "Share" }).element;

@@ -78,6 +78,16 @@ class Profile {
     return location.lines;
   }
 
+  // The innermost line of source. Under --mnemonics, one more line follows it, for the mnemonic.
+  sourceLineAt(index) {
+    return this.linesAt(index).findLast(({ owner }) => owner.isFunction) ?? null;
+  }
+
+  mnemonicAt(index) {
+    const [, ...inner] = this.linesAt(index);
+    return inner.find(({ owner }) => !owner.isFunction)?.owner.name ?? null;
+  }
+
   // The cost of each location that holds a function's code, as a Map. NONE stands for those that
   // were not kept.
   costsByLocation(owner, metric) {

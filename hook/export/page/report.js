@@ -79,7 +79,7 @@ class Report {
   // The columns of a table whose rows have a `cost` by metric name.
   costColumns() {
     const value = (row) => row.cost[this.unit];
-    return [{ title: capitalized(this.unit), value }, shareColumn("Share", value, this.whole)];
+    return [{ title: asTitle(this.unit), value }, shareColumn("Share", value, this.whole)];
   }
 
   #showIdentity() {
@@ -106,7 +106,7 @@ class Report {
       legend: () => [...CATEGORY_LABELS].filter(([colour]) => used.has(colour)),
     };
     const factsOf = ({ total, self, calls }) => [
-      [capitalized(this.unit), formatShare(total[this.metric], this.whole)],
+      [asTitle(this.unit), formatShare(total[this.metric], this.whole)],
       ["Self", self && formatShare(self[this.metric], this.whole)],
       ["Calls", formatCount(calls)],
       ...this.extras.facts(total),

@@ -5,7 +5,7 @@ function summaryCards(report) {
   const { profile, json, metric, whole } = report;
   const totalCards = profile.metrics.map((name, index) => {
     const note = index === 0 ? runNote(json) : counterNote(profile, index);
-    return { title: capitalized(name), value: formatCount(profile.totals[index]), note };
+    return { title: asTitle(name), value: formatCount(profile.totals[index]), note };
   });
   const counterCards = totalCards.splice(totalCards.length - json.counters.length);
 

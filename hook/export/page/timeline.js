@@ -26,7 +26,7 @@ function showTimeline(report, section) {
     cursor.style.left = `${(100 * period.start) / end}%`;
     cursor.style.width = `${(100 * (period.end - period.start)) / end}%`;
     const facts = [
-      [capitalized(unit), `${formatCount(period.start)}–${formatCount(period.end)}`],
+      [asTitle(unit), `${formatCount(period.start)}–${formatCount(period.end)}`],
       ["Starts at", report.extras.formatTime(period.start)],
       ...tracks.map(({ title, value, format }) => [title, format(value(period))]),
       ["Hottest", period.owner && report.link(period.owner)],
