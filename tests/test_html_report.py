@@ -1,6 +1,7 @@
 """Clicks through profile.html. Expected values are the corpus's true stacks, or arithmetic."""
 
 import re
+import shutil
 from collections import Counter
 from functools import cache
 
@@ -169,6 +170,10 @@ def test_zoom_by_pointer_and_keyboard(visit, timed):
     assert not page.locator("#detail").is_visible()
     page.keyboard.press("ArrowUp")
     assert page.selected()[0] == "0x3000", "the graph has the focus again"
+    page.click_frame(0.5, 0)
+    page.flame.locator("canvas").dblclick(position=page.place(0.7, 2))
+    assert page.locator("#detail h2").inner_text() == "0x2000"
+    page.get_by_label("Inverted").check()
     page.keyboard.type("/0x4")
     assert page.flame.locator(".matched").inner_text() == "Matched 60 (1.7%)"
 
@@ -219,6 +224,21 @@ def test_export_opens_on_the_chosen_metric(visit, programs, timed, tmp_path):
     assert visit(path).selected()[1]["Misses"] == "600 (100.0%)"
     programs.rvprof("export", timed.parent, "--format=html", "-o", path)
     assert path.read_bytes() == timed.read_bytes()
+
+
+def test_merged_and_filtered_profiles(visit, programs, timed, tmp_path):
+    programs.rvprof(
+        "merge", timed.parent, shutil.copytree(timed.parent, tmp_path / "again"), "-o", tmp_path
+    )
+    page = visit(tmp_path / "profile.html")
+    assert page.selected()[1]["Cycles"] == "6,936 (100.0%)"
+    assert "2 runs" in page.locator("#cards").inner_text()
+    assert not page.locator("#timeline").is_visible()
+
+    programs.rvprof("export", timed.parent, "--focus=0x3000", "-o", tmp_path / "part.html")
+    page = visit(tmp_path / "part.html")
+    costs = {"0x3000": 2020, "0x4000": 50, "[unknown]": 0}
+    assert column(page.rows("Functions"), "Function", "Self") == costs
 
 
 def test_colour_by_ipc(visit, timed):
@@ -403,7 +423,7 @@ def test_theme_follows_the_system_until_switched(visit, timed):
 
 
 def test_narrow_window_needs_no_sideways_scrolling(visit, corpus):
-    page = visit(corpus("rtos-rv32"), viewport={"width": 360, "height": 700})
+    page = visit(corpus("rtos-rv32"), width=360)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     open_details(page, "walk")
     assert page.locator("#detail").evaluate("panel => panel.scrollWidth") <= 360

@@ -48,9 +48,9 @@ static const char *class_of(const struct graph *graph, const struct rvp_frame *f
 }
 
 /* Writes as much of a text as fits in `width` pixels, never cutting a character in two. */
-static void write_fitted(FILE *stream, const char *text, double width) {
+static void write_fitted(FILE *stream, const char *text, size_t width) {
   char shown[GRAPH_WIDTH / CHARACTER + 1];
-  size_t room = (size_t)(width / CHARACTER), length = strnlen(text, room + 1);
+  size_t room = width / CHARACTER, length = strnlen(text, room + 1);
   bool cut = length > room;
   if (cut) length = room - 1;
   while (cut && (text[length] & 0xc0) == 0x80) length--;
@@ -100,8 +100,8 @@ static void write_frame(const struct graph *graph, uint32_t index, uint64_t star
   const struct rvp_frame *frame = &graph->view.frames[index];
   FILE *stream = graph->stream;
   uint64_t cost = cost_of(graph, index), y = top_of_row(graph, frame->depth);
-  double scale = GRAPH_WIDTH / (double)cost_of(graph, 0);
-  double x = MARGIN + (double)start * scale, width = (double)cost * scale;
+  double scale = (double)GRAPH_WIDTH / (double)cost_of(graph, 0);
+  double x = (double)MARGIN + (double)start * scale, width = (double)cost * scale;
 
   (void)fputs(frame->inlined ? "<g class=\"inlined\"><title>" : "<g><title>", stream);
   rvp_write_html_text(stream, frame->name);
@@ -114,8 +114,8 @@ static void write_frame(const struct graph *graph, uint32_t index, uint64_t star
                 rvp_format_real(width, 2).text, ROW - 1);
   if (width >= 3 * CHARACTER + 2 * LABEL_INSET) {
     (void)fprintf(stream, "<text x=\"%s\" y=\"%" PRIu64 "\">",
-                  rvp_format_real(x + LABEL_INSET, 2).text, y + 12);
-    write_fitted(stream, frame->name, width - 2 * LABEL_INSET);
+                  rvp_format_real(x + (double)LABEL_INSET, 2).text, y + 12);
+    write_fitted(stream, frame->name, (size_t)width - 2 * (size_t)LABEL_INSET);
     (void)fputs("</text>", stream);
   }
   (void)fputs("</g>\n", stream);

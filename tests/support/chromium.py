@@ -9,30 +9,37 @@ from support.pages import Page
 
 
 @pytest.fixture(scope="session")
-def chromium():
+def tab():
+    """One for all tests, since starting a tab costs more than most of them."""
     path = shutil.which("chromium") or pytest.skip("no Chromium on this host")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        page = playwright.chromium.launch(executable_path=path).new_page(offline=True)
+        page.set_default_timeout(120_000)
+        yield page
 
 
 @pytest.fixture
-def visit(chromium):
+def visit(tab):
     """Opens a file. The test fails if the page reports an error, or asks for any other file."""
-    contexts, problems = [], []
+    opened, problems = [], []
+    listeners = {
+        "pageerror": lambda error: problems.append(error),
+        "console": lambda line: line.type == "error" and problems.append(line.text),
+        "request": lambda sent: sent.url in opened or problems.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
-    def open_page(path, **options):
-        options.setdefault("viewport", {"width": 1280, "height": 900})
-        contexts.append(chromium.new_context(offline=True, **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
-        page.goto(path.as_uri())
+    def open_page(path, width=1280, color_scheme="light"):
+        opened.append(path.as_uri())
+        tab.set_viewport_size({"width": width, "height": 900})
+        tab.emulate_media(color_scheme=color_scheme)
+        tab.goto(path.as_uri())
         assert not problems
-        return Page(page)
+        return Page(tab)
 
     yield open_page
-    for context in contexts:
-        context.close()
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert not problems

@@ -73,16 +73,16 @@ class DetailPanel {
 
   #facts(owner) {
     const { metric, whole, unit, extras } = this.report;
-    const prefixed = (prefix, costs) =>
-      extras.facts(costs).map(([term, value]) => [`${term}, ${prefix}`, value]);
+    const qualified = (scope, costs) =>
+      extras.facts(costs).map(([term, value]) => [`${term}, ${scope}`, value]);
     const recursive = owner.calls - owner.primitive_calls;
     return [
       [`Self ${unit}`, formatShare(owner.self[metric], whole)],
       [`Total ${unit}`, formatShare(owner.total[metric], whole)],
       ["Calls", owner.inlined ? null : formatCount(owner.calls)],
       ["Recursive calls", recursive ? formatCount(recursive) : null],
-      ...prefixed("self", owner.self),
-      ...prefixed("total", owner.total),
+      ...qualified("self", owner.self),
+      ...qualified("total", owner.total),
       ["Deepest stack", formatBytes(stackOf(owner))],
       ["Category", CATEGORY_LABELS.get(owner.category)],
       ["Containment", containment(owner)],

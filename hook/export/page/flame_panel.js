@@ -42,7 +42,7 @@ class FlamePanel {
       this.#search();
     };
     addEventListener("keydown", (event) => {
-      if (event.key !== "/" || event.target.matches("input, select")) return;
+      if (event.key !== "/" || event.target.matches("input[type=search]")) return;
       event.preventDefault();
       this.query.focus();
     });

@@ -25,7 +25,7 @@ function summaryCards(report) {
       value: whole ? report.link(hottest) : null,
       note: `${formatPercent(hottest?.self[metric], whole)} of ${report.unit}`,
     },
-    { title: "Peak stack", value: formatBytes(peak), note: "of any task or hart" },
+    { title: "Peak stack", value: formatBytes(peak), note: "of any task" },
     {
       title: "Traps",
       value: traps ? formatCount(traps) : null,
