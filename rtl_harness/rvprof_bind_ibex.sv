@@ -28,12 +28,12 @@ module rvprof_ibex (
 );
   // RVFI reports an instruction a cycle after it ends, when the next may already be stalling.
   logic [1:0] events;
-  always_ff @(posedge clk_i or negedge rst_ni) events <= !rst_ni ? '0 : {data_stall, fetch_stall};
+  initial events = '0;
+  always @(posedge clk_i) events <= {data_stall, fetch_stall & rst_ni};
 
   rvprof_event_monitor #(.NAMES("fetch_stalls,data_stalls"), .COUNTERS(2)) monitor (
       .clk(clk_i),
       .hart_id(hart_id_i),
-      .rvfi_trap(rvfi_trap & rvfi_valid),
       .*
   );
 endmodule

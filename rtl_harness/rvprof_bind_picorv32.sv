@@ -6,7 +6,7 @@ bind picorv32 rvprof_monitor rvprof (
     .rvfi_valid(rvfi_valid & resetn),
     .rvfi_pc_rdata,
     .rvfi_insn,
-    .rvfi_trap(rvfi_trap & rvfi_valid & resetn),
+    .rvfi_trap(rvfi_trap & resetn),
     .rvfi_intr,
     .rvfi_rd_addr,
     .rvfi_rd_wdata

@@ -56,20 +56,21 @@ module rvprof_event_monitor #(
   import "DPI-C" function int rvprof_dpi_retire(
     chandle self, longint unsigned cycle, longint unsigned pc, int unsigned insn,
     longint unsigned rd, longint unsigned rd_value);
-  import "DPI-C" function int rvprof_dpi_flag(
-    chandle self, longint unsigned cycle, longint unsigned pc, bit valid, bit trap, bit intr);
+  import "DPI-C" function void rvprof_dpi_flag(chandle self, bit valid, bit trap, bit intr);
   import "DPI-C" function void rvprof_dpi_count(chandle self, int counter, longint unsigned amount);
   import "DPI-C" function void rvprof_dpi_finish();
 
   // Initialisers run before any initial block, so all instances are known when the first starts.
   chandle self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
   longint unsigned cycle, selected_hart, uncharged[COUNTERS];
+  bit any_uncharged;
 
   initial begin
     string name, value;
     cycle = 0;
     selected_hart = '1;
     uncharged = '{default: 0};
+    any_uncharged = 0;
 `ifdef VERILATOR
     // Adding no arguments keeps the queries from aborting where commandArgs was never called.
     $c("Verilated::threadContextp()->commandArgsAdd(0, static_cast<const char**>(nullptr));");
@@ -82,35 +83,36 @@ module rvprof_event_monitor #(
     rvprof_dpi_start();
   end
 
-  // A testbench pays for each line here on every cycle, so whatever is rare is a call of its own.
+  // A testbench pays for this on every cycle, so whatever is rare is a call of its own. It is one
+  // block, since Verilator folds `lane` into constants in a loop but not in a task.
   always @(posedge clk) begin
     cycle++;
-    for (int i = 0; i < COUNTERS; i++) uncharged[i] += 64'(events[i*EVENT_BITS+:EVENT_BITS]);
-    for (int channel = 0; channel < NRET; channel++) begin
-      if (rvfi_valid[channel] | rvfi_trap[channel]) sample(channel);
+    if (events != 0) begin
+      for (int i = 0; i < COUNTERS; i++) uncharged[i] += 64'(events[i*EVENT_BITS+:EVENT_BITS]);
+      any_uncharged = 1;
     end
-  end
-
-  task automatic sample(int channel);
-    longint unsigned pc = 64'(rvfi_pc_rdata[channel*XLEN+:XLEN]);
-    if (64'(hart_id) != selected_hart) begin
-      selected_hart = 64'(hart_id);
-      rvprof_dpi_select_hart(self, hart_id);
-    end
-    if (rvfi_trap[channel] | rvfi_intr[channel]) begin
-      if (rvprof_dpi_flag(self, cycle, pc, rvfi_valid[channel], rvfi_trap[channel],
-                          rvfi_intr[channel]) == 0) return;
-    end
-    if (rvprof_dpi_retire(self, cycle, pc, rvfi_insn[channel*32+:32],
-                          64'(rvfi_rd_addr[channel*5+:5]),
-                          64'(rvfi_rd_wdata[channel*XLEN+:XLEN])) != 0) $finish;
-    for (int i = 0; i < COUNTERS; i++) begin
-      if (NAMES != "" && uncharged[i] != 0) begin
-        rvprof_dpi_count(self, i, uncharged[i]);
-        uncharged[i] = 0;
+    for (int lane = 0; lane < NRET; lane++) begin
+      if (rvfi_valid[lane] | rvfi_trap[lane]) begin
+        if (64'(hart_id) != selected_hart) begin
+          selected_hart = 64'(hart_id);
+          rvprof_dpi_select_hart(self, hart_id);
+        end
+        if (rvfi_trap[lane] | rvfi_intr[lane]) begin
+          rvprof_dpi_flag(self, rvfi_valid[lane], rvfi_trap[lane], rvfi_intr[lane]);
+        end
+        if (rvprof_dpi_retire(self, cycle, 64'(rvfi_pc_rdata[lane*XLEN+:XLEN]),
+                              rvfi_insn[lane*32+:32], 64'(rvfi_rd_addr[lane*5+:5]),
+                              64'(rvfi_rd_wdata[lane*XLEN+:XLEN])) != 0) $finish;
+        if (any_uncharged) begin
+          for (int i = 0; i < COUNTERS; i++) begin
+            if (uncharged[i] != 0) rvprof_dpi_count(self, i, uncharged[i]);
+            uncharged[i] = 0;
+          end
+          any_uncharged = 0;
+        end
       end
     end
-  endtask
+  end
 
   final rvprof_dpi_finish();
 endmodule

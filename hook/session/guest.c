@@ -28,21 +28,17 @@ static struct {
   enum rvprof_status status;
 } guest;
 
-static bool try_to_take(void) {
-  return !__atomic_exchange_n(&rvp_guest_taken, 1, __ATOMIC_ACQUIRE);
-}
-
 static void pause_briefly(void) { (void)nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL); }
 
 bool rvp_guest_enter_slowly(void) {
   for (; guest.running; pause_briefly())
-    if (try_to_take()) return true;
+    if (rvp_guest_try_enter()) return true;
   return false;
 }
 
 static bool take_between_records(void) {
   for (int retry = 0; retry < RETRY_LIMIT; retry++, pause_briefly())
-    if (try_to_take()) return true;
+    if (rvp_guest_try_enter()) return true;
   return false;
 }
 

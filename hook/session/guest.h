@@ -23,15 +23,20 @@ enum rvprof_status rvp_guest_begin(rvprof *profiler, const struct rvp_source *so
 /* As rvp_session_end. Call it outside rvp_guest_enter. Only the first call does anything. */
 enum rvprof_status rvp_guest_end(void);
 
-/* For the two functions below. It is accessed with builtins, which C and C++ share. */
+/* For the functions below. It is accessed with builtins, which C and C++ share. */
 extern int rvp_guest_taken __attribute__((visibility("hidden")));
 bool rvp_guest_enter_slowly(void) __attribute__((cold));
+
+/* As rvp_guest_enter, but also false where that would wait. */
+static inline bool rvp_guest_try_enter(void) {
+  return !__atomic_exchange_n(&rvp_guest_taken, 1, __ATOMIC_ACQUIRE);
+}
 
 /* Takes the profiler for this thread: every use of the handle lies between enter and leave. False
  * if there is no session (not begun, failed, ended, or in a forked child); the handle is then not
  * to be touched, and there is nothing to leave. */
 static inline bool rvp_guest_enter(void) {
-  return !__atomic_exchange_n(&rvp_guest_taken, 1, __ATOMIC_ACQUIRE) || rvp_guest_enter_slowly();
+  return rvp_guest_try_enter() || rvp_guest_enter_slowly();
 }
 
 static inline void rvp_guest_leave(void) {

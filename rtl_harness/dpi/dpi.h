@@ -20,9 +20,9 @@ void rvprof_dpi_start(void);
 /* The hart id of the records that follow. */
 void rvprof_dpi_select_hart(struct rvp_monitor *monitor, unsigned id);
 
-/* Flags the next record. Returns 0 if there is none, because this trap was already reported. */
-int rvprof_dpi_flag(struct rvp_monitor *monitor, unsigned long long cycle, unsigned long long pc,
-                    unsigned char valid, unsigned char trap, unsigned char intr);
+/* The RVFI flags of the next record, unless it is merely valid. */
+void rvprof_dpi_flag(struct rvp_monitor *monitor, unsigned char valid, unsigned char trap,
+                     unsigned char intr);
 
 /* Returns 1, once, when "max-instructions" is reached and the profile is written. */
 int rvprof_dpi_retire(struct rvp_monitor *monitor, unsigned long long cycle, unsigned long long pc,

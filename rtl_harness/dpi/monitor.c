@@ -10,6 +10,7 @@ enum { MAX_COUNTERS = RVP_MAX_METRICS - RVP_FIRST_COUNTER };
 
 struct rvp_monitor {
   struct rvprof_record record;
+  bool valid;                      /* The rvfi_valid of a record that traps. */
   unsigned counters[MAX_COUNTERS]; /* Each one's position in the profiler's list. */
   uint64_t trap_cycle, trap_pc;    /* When and where rvfi_trap was last high. */
   char *path, *names;
@@ -140,19 +141,38 @@ void rvprof_dpi_select_hart(struct rvp_monitor *monitor, unsigned id) {
   rvp_guest_leave();
 }
 
+void rvprof_dpi_flag(struct rvp_monitor *monitor, unsigned char valid, unsigned char trap,
+                     unsigned char intr) {
+  monitor->record.flags |= (trap ? RVPROF_TRAP : 0) | (intr ? RVPROF_INTR : 0);
+  monitor->valid = valid;
+}
+
 /* CVA6 reports a trap with rvfi_valid low, while Ibex and PicoRV32 leave rvfi_trap high after the
  * record that it belongs to. */
-int rvprof_dpi_flag(struct rvp_monitor *monitor, unsigned long long cycle, unsigned long long pc,
-                    unsigned char valid, unsigned char trap, unsigned char intr) {
-  if (trap) {
-    bool held = monitor->trap_cycle && cycle - monitor->trap_cycle <= 1 && pc == monitor->trap_pc;
-    monitor->trap_cycle = cycle;
-    monitor->trap_pc = pc;
-    if (held && !valid) return 0;
-    monitor->record.flags |= RVPROF_TRAP;
-  }
-  if (intr) monitor->record.flags |= RVPROF_INTR;
+static bool repeats_trap(struct rvp_monitor *monitor) {
+  const struct rvprof_record *record = &monitor->record;
+  if (!(record->flags & RVPROF_TRAP)) return false;
+  bool held = monitor->trap_cycle && record->cycle - monitor->trap_cycle <= 1 &&
+              record->pc == monitor->trap_pc;
+  monitor->trap_cycle = record->cycle;
+  monitor->trap_pc = record->pc;
+  return held && !monitor->valid;
+}
+
+static inline int leave(enum rvprof_status status) {
+  rvp_guest_leave();
+  if (status != RVPROF_DONE) return 0;
+  rvp_guest_end();
   return 1;
+}
+
+/* Out of line, so that the usual record saves no registers. */
+__attribute__((noinline)) static int retire_slowly(struct rvp_monitor *monitor) {
+  bool repeated = repeats_trap(monitor);
+  struct rvprof_record record = monitor->record;
+  monitor->record.flags = RVPROF_HAS_CYCLE;
+  if (repeated || !rvp_guest_enter()) return 0;
+  return leave(rvprof_retire(simulation.profiler, &record));
 }
 
 int rvprof_dpi_retire(struct rvp_monitor *monitor, unsigned long long cycle, unsigned long long pc,
@@ -163,18 +183,14 @@ int rvprof_dpi_retire(struct rvp_monitor *monitor, unsigned long long cycle, uns
   record->insn = insn;
   record->rd = rd;
   record->rd_value = rd_value;
-  if (!rvp_guest_enter()) return 0;
-  enum rvprof_status status = rvprof_retire(simulation.profiler, record);
-  rvp_guest_leave();
-  record->flags = RVPROF_HAS_CYCLE;
-  if (status != RVPROF_DONE) return 0;
-  rvp_guest_end();
-  return 1;
+  if (record->flags != RVPROF_HAS_CYCLE || !rvp_guest_try_enter()) return retire_slowly(monitor);
+  return leave(rvprof_retire(simulation.profiler, record));
 }
 
 void rvprof_dpi_count(struct rvp_monitor *monitor, int counter, unsigned long long amount) {
+  unsigned position = monitor->counters[(unsigned)counter % MAX_COUNTERS];
   if (!rvp_guest_enter()) return;
-  rvprof_count(simulation.profiler, monitor->counters[counter], amount);
+  rvprof_count(simulation.profiler, position, amount);
   rvp_guest_leave();
 }
 
