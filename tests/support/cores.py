@@ -73,7 +73,8 @@ class Cores:
 
     def profile(self, core, elf, folder, *plusargs):
         """Runs an ELF to its end, and checks that the cycles sum to the run's length."""
-        done = run(self.model(core), elf, f"+rvprof_elf={elf}", f"+rvprof_out={folder}", *plusargs)
+        files = [f"+rvprof_elf={elf}", f"+rvprof_out={folder}"]
+        done = run(self.model(core), elf, *files, *plusargs, timeout=120)
         output = Output(folder)
         output.printed = done.stdout.decode()
         output.run_length = int(re.search(r"records in (\d+) cycles", output.printed)[1])
