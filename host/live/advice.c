@@ -56,9 +56,11 @@ void rvp_explain_no_records(struct rvp_error *message, const struct rvp_trace_su
                             const struct rvp_input *input, const struct rvp_simulator *simulator,
                             const struct rvp_options *options) {
   if (simulator && !*trace->first_line) {
-    rvp_error_set(message, "%s: it logged no instruction; a wrapper must give Spike %s",
-                  simulator->name,
-                  simulator->has_own_log ? "the arguments that it gets" : "--log-commits");
+    rvp_error_set(
+        message, "%s: it logged no instruction; %s", simulator->name,
+        simulator->has_own_log
+            ? "a wrapper must pass its arguments to Spike, and another simulator needs --format"
+            : "Spike needs --log-commits");
     return;
   }
   describe_input(message, trace, input->name);
