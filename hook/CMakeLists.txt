@@ -6,7 +6,8 @@ rvprof_embed_pages(${pages} report.html diff.html cycles.js)
 
 add_library(rvprof_objects OBJECT ${sources} ${pages})
 target_link_libraries(rvprof_objects PRIVATE rvprof_internal)
-target_compile_options(rvprof_objects PRIVATE -fno-semantic-interposition)
+# Packing a frame's fields into vectors takes more instructions than storing them.
+target_compile_options(rvprof_objects PRIVATE -fno-semantic-interposition -fno-tree-slp-vectorize)
 
 add_library(rvprof_static STATIC $<TARGET_OBJECTS:rvprof_objects>)
 set_target_properties(rvprof_static PROPERTIES

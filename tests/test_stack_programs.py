@@ -111,11 +111,10 @@ def test_bootloader_hands_over(check, tmp_path):
     boot = build(tmp_path, "bootloader.c", flags=f"{NO_TAIL_CALLS} -DAPPLICATION={address}")
     exit_address = {name: start for start, name in Functions(str(boot)).name.items()}["board_exit"]
     application = tmp_path / "application.elf"
-    flags = f"-march=rv32imac -mabi=ilp32 {NO_TAIL_CALLS} -nostdlib -ffreestanding -fno-toplevel-reorder"
+    flags = f"-march=rv32imac -mabi=ilp32 {NO_TAIL_CALLS} -nostdlib -ffreestanding"
     script = tmp_path / "application.ld"
-    script.write_text(
-        f"ENTRY(application) SECTIONS {{ . = {address}; .text : {{ *(.text.application) *(.text*) }} }}"
-    )
+    sections = f". = {address}; .text : {{ *(.text.application) *(.text*) }}"
+    script.write_text(f"ENTRY(application) SECTIONS {{ {sections} }}")
     run(
         record.GCC, *flags.split(), "-ffunction-sections", f"-I{firmware.BOARD}",
         f"-DEXIT={exit_address}", "-T", script, SOURCES / "application.c", "-o", application,

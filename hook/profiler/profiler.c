@@ -107,11 +107,11 @@ struct rvp_profile *rvp_profiler_snapshot(rvprof *profiler, struct rvp_error *er
 
 struct rvp_progress rvp_profiler_progress(const rvprof *profiler) {
   const struct rvp_tracker *tracker = &profiler->tracker;
-  return (struct rvp_progress){.records = rvp_retired(tracker) + tracker->uncounted_records,
-                               .instructions = rvp_retired(tracker),
+  return (struct rvp_progress){.records = tracker->retired + tracker->uncounted_records,
+                               .instructions = tracker->retired,
                                .has_cycles = tracker->has_cycles,
                                .xlen = rvp_image_place(profiler->image, 0).isa.xlen,
-                               .function = tracker->hart ? tracker->hart->function : RVP_NONE};
+                               .function = tracker->hart ? tracker->hart->top->function : RVP_NONE};
 }
 
 void rvp_profiler_observe(rvprof *profiler, rvp_observer *observer, void *context) {

@@ -93,11 +93,12 @@ static bool add_timeline(struct rvp_symbolizer *symbolizer) {
 
 static bool copy_latency(const struct rvp_tracker *tracker, const struct rvp_latency_counts *counts,
                          struct rvp_latency *latency) {
-  *latency = (struct rvp_latency){counts->count, counts->sum, counts->min, counts->max, NULL, 0};
+  *latency = (struct rvp_latency){.sum = counts->sum, .min = counts->min, .max = counts->max};
   for (uint32_t row = 0; row < RVP_LATENCY_ROWS; row++) {
     for (uint32_t column = 0; counts->rows[row] && column < RVP_LATENCY_ROW; column++) {
       struct rvp_latency_bucket bucket = {row * RVP_LATENCY_ROW + column,
                                           tracker->latency_rows[counts->rows[row]][column]};
+      latency->count += bucket.count;
       if (bucket.count && !RVP_APPEND(latency->buckets, latency->bucket_count, &bucket))
         return false;
     }
@@ -135,7 +136,7 @@ static bool add_function_figures(struct rvp_symbolizer *symbolizer, uint32_t tra
 
   struct rvp_function *function = &profile->functions[index];
   add_what_the_tree_hides(counts, profile->metric_count, function);
-  function->max_stack = counts->max_stack;
+  function->max_stack = (uint64_t)counts->max_stack;
   if (!copy_latency(tracker, &counts->latency, &function->latency)) return false;
   if (!counts->traps_handled) return true;
   function->category = RVP_TRAP_HANDLER;

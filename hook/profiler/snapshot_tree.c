@@ -62,7 +62,7 @@ static uint32_t find_task(struct copier *copier, uint32_t entry) {
   struct rvp_task task = {.entry = rvp_symbolize_function(copier->symbolizer, entry),
                           .starts = counts->task_starts,
                           .resumes = counts->task_resumes,
-                          .peak_stack = counts->task_peak};
+                          .peak_stack = (uint64_t)counts->task_peak};
   if (slot && RVP_APPEND(profile->tasks, profile->task_count, &task))
     return *slot = profile->task_count - 1;
   copier->symbolizer->failed = true;

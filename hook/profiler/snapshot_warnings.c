@@ -70,7 +70,7 @@ static bool warn_of_full_tables(const struct rvp_tracker *tracker, struct rvp_pr
 }
 
 bool rvp_snapshot_warnings(const struct rvp_tracker *tracker, struct rvp_profile *profile) {
-  bool missed_region = rvp_retired(tracker) && !profile->context_count;
+  bool missed_region = tracker->retired && !profile->context_count;
   return warn_of_wrong_elf(tracker, profile) && warn_of_guesses(&tracker->doubts, profile) &&
          warn_of_full_tables(tracker, profile) &&
          (!missed_region ||

@@ -1,5 +1,6 @@
 #include "track/calls.h"
 
+#include "track/frames.h"
 #include "track/landings.h"
 #include "track/region.h"
 #include "track/traps.h"
@@ -64,12 +65,10 @@ void rvp_calls_tail_call(struct rvp_tracker *tracker, uint32_t call_site, const 
   struct rvp_stack *stack = tracker->hart->stack;
   uint32_t function = function_of(tracker, to), depth = stack->depth - 1;
   if (!tracker->options->replace_tail_calls) {
-    for (uint32_t index = depth;; index--) {
-      if (stack->frames[index].function == function) {
-        reenter(tracker, index, call_site);
-        return;
-      }
-      if (stack->frames[index].kind != RVP_FRAME_TAIL) break;
+    const struct rvp_frame *earlier = rvp_chain_find(tracker->hart->top, function);
+    if (earlier) {
+      reenter(tracker, (uint32_t)(earlier - stack->frames), call_site);
+      return;
     }
     depth = replaced_frame(tracker, function, is_indirect);
   }
@@ -80,11 +79,8 @@ void rvp_calls_tail_call(struct rvp_tracker *tracker, uint32_t call_site, const 
   struct rvp_frame *frame = replaces
                                 ? rvp_stack_push(tracker, model.kind, function, model.call_site)
                                 : rvp_stack_push(tracker, RVP_FRAME_TAIL, function, call_site);
-  frame->return_address = model.return_address;
-  frame->sp = model.sp;
-  frame->used = model.used;
-  frame->segment = model.segment;
-  frame->moves_sp = model.moves_sp;
+  rvp_frame_share_return(frame, &model);
+  frame->caller = model.caller;
   frame->is_indirect = is_indirect;
   frame->is_inside |= model.is_inside && !(replaces && model.kind == RVP_FRAME_TAIL);
   rvp_stack_enter(tracker, RVP_EVENT_TAIL_CALL);

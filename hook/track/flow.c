@@ -6,15 +6,6 @@
 #include "track/traps.h"
 #include "track/vectors.h"
 
-static inline uint64_t jump_target(const struct rvp_hart_state *hart, const struct rvp_code *jump) {
-  const struct rvp_instruction *instruction = &jump->instruction;
-  if (jump->target != RVP_UNKNOWN || instruction->base != RVP_BASE_RS1) return jump->target;
-  uint64_t base =
-      jump->needs_slow_path ? hart->overwritten_base : rvp_register(hart, instruction->rs1);
-  if (base == RVP_UNKNOWN) return RVP_UNKNOWN;
-  return rvp_code_wrap(jump, base + (uint64_t)(int64_t)instruction->immediate) & ~(uint64_t)1;
-}
-
 /* With its operands unknown, a branch that can reach an ecall is taken to have done so. */
 static uint64_t branch_target(const struct rvp_tracker *tracker, const struct rvp_code *branch) {
   uint64_t rs1 = rvp_register(tracker->hart, branch->instruction.rs1);
@@ -41,7 +32,7 @@ uint64_t rvp_flow_likely_pc(const struct rvp_tracker *tracker, const struct rvp_
   default: return rvp_code_next(from);
   }
   if (instruction->may_be_plain) return RVP_UNKNOWN;
-  uint64_t target = jump_target(hart, from), caller = hart->top->return_address;
+  uint64_t target = rvp_flow_jump_target(hart, from), caller = hart->top->return_address;
   bool returns = instruction->flow == RVP_FLOW_RETURN && rvp_calls_is_return(hart, caller);
   return target == RVP_UNKNOWN && returns ? caller : target;
 }
@@ -56,12 +47,12 @@ static inline bool can_lead_to(const struct rvp_tracker *tracker, const struct r
   case RVP_FLOW_BRANCH: return falls_through || to->pc == from->target;
   case RVP_FLOW_RETURN:
     if (rvp_calls_is_return(hart, to->pc)) return true;
-    target = jump_target(hart, from);
+    target = rvp_flow_jump_target(hart, from);
     if (target == RVP_UNKNOWN && !tracker->has_sp && rvp_vectors_suspect(tracker, to)) return false;
     break;
   case RVP_FLOW_JUMP:
   case RVP_FLOW_CALL:
-  case RVP_FLOW_INDIRECT: target = jump_target(hart, from); break;
+  case RVP_FLOW_INDIRECT: target = rvp_flow_jump_target(hart, from); break;
   case RVP_FLOW_TRAP_RETURN: target = hart->epc[instruction->level]; break;
   case RVP_FLOW_OPAQUE: break;
   case RVP_FLOW_ECALL:

@@ -33,9 +33,10 @@ bool rvp_harts_select(struct rvp_tracker *tracker, const struct rvprof_record *r
   }
   if (index == tracker->hart_count) add_hart(tracker, record);
   tracker->hart = &tracker->harts[index];
+  tracker->ticks = tracker->has_cycles ? &tracker->hart->reported_cycle : &tracker->retired;
   if (!tracker->has_cycles) { /* A hart's time is its own instructions. */
-    if (previous) previous->time_offset += rvp_retired(tracker);
-    tracker->hart->time_offset -= rvp_retired(tracker);
+    if (previous) previous->time_offset += tracker->retired;
+    tracker->hart->time_offset -= tracker->retired;
   }
   rvp_timeline_restart(tracker);
   return true;

@@ -1,6 +1,7 @@
 #include "track/landings.h"
 
 #include "track/calls.h"
+#include "track/registers.h"
 #include "track/tasks.h"
 #include "track/traps.h"
 
@@ -128,7 +129,8 @@ static void land_without_sp(struct rvp_tracker *tracker, const struct rvp_code *
   const struct rvp_frame *top = tracker->hart->top;
   bool at_entry = rvp_code_is_entry(tracker, to);
   /* Start-up code, boot ROMs included, jumps about before it has a stack. */
-  tracker->doubts.guesses_without_sp += top->kind != RVP_FRAME_ROOT && !tracker->has_sp;
+  tracker->doubts.guesses_without_sp +=
+      top->kind != RVP_FRAME_ROOT && !tracker->has_sp && !rvp_registers_are_reported(tracker->hart);
   if (!at_entry && to->function == top->function && (by_trap_return || tracker->hart->after_gap))
     return;
   if (!at_entry && unwind(tracker, nearest_caller, to)) return;

@@ -44,7 +44,7 @@ void rvp_region_update_gate(struct rvp_tracker *tracker) {
   struct rvp_region *region = &tracker->region;
   struct rvp_hart_state *hart = tracker->hart;
   bool is_open = !tracker->options->paused && region->is_started && hart->in_cycle_window &&
-                 rvp_window_holds(region->instructions, (int64_t)rvp_retired(tracker));
+                 rvp_window_holds(region->instructions, (int64_t)tracker->retired);
   if (hart->is_gate_open && !is_open && ++region->epoch == 0) region->epoch = 1;
   hart->is_gate_open = is_open;
 }

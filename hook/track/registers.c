@@ -11,23 +11,34 @@ void rvp_registers_forget(struct rvp_hart_state *hart) {
   for (size_t level = 0; level < RVP_LEVELS; level++) hart->epc[level] = RVP_UNKNOWN;
 }
 
-static void note_peak(struct rvp_tracker *tracker, struct rvp_stack *stack) {
-  if (stack->traps && stack->segment != stack->task_segment) return; /* A handler's own stack. */
-  stack->peak = stack->used;
-  if (stack->peak > tracker->hart->peak_stack) tracker->hart->peak_stack = stack->peak;
-  if (stack->task == RVP_NONE) return;
-  uint64_t *peak = &tracker->functions[stack->task].task_peak;
-  if ((uint64_t)stack->peak > *peak) *peak = (uint64_t)stack->peak;
+bool rvp_registers_are_reported(const struct rvp_hart_state *hart) {
+  for (size_t reg = 1; reg < RVP_REGISTERS; reg++)
+    if (hart->x[reg] != RVP_UNKNOWN) return true;
+  return false;
 }
 
-static inline void grow(struct rvp_tracker *tracker, int64_t bytes) {
+enum rvprof_status rvp_registers_note_peak(struct rvp_tracker *tracker) {
   struct rvp_hart_state *hart = tracker->hart;
   struct rvp_stack *stack = hart->stack;
-  int64_t used = stack->used + (int32_t)bytes;
-  stack->used = used < 0 ? 0 : used;
-  if (bytes <= 0) return;
-  if (used > hart->top->deepest) hart->top->deepest = used;
-  if (RVP_UNLIKELY(used > stack->peak)) note_peak(tracker, stack);
+  if (stack->traps && stack->segment != stack->task_segment)
+    return RVPROF_OK; /* A handler's own. */
+  stack->peak = stack->used;
+  if (stack->peak > hart->peak_stack) hart->peak_stack = stack->peak;
+  if (stack->task != RVP_NONE && stack->peak > tracker->functions[stack->task].task_peak)
+    tracker->functions[stack->task].task_peak = stack->peak;
+  return RVPROF_OK;
+}
+
+static void grow(struct rvp_tracker *tracker, int64_t bytes) {
+  rvp_registers_grow_stack(tracker, tracker->hart, (int32_t)bytes);
+}
+
+/* A Zcmp instruction writes several registers, and a record has room for one. */
+static void forget_popped(struct rvp_hart_state *hart) {
+  enum { S0 = 8, A1 = 11, S2 = 18, S11 = 27 };
+  hart->x[RVP_RA] = RVP_UNKNOWN;
+  for (size_t reg = S0; reg <= A1; reg++) hart->x[reg] = RVP_UNKNOWN;
+  for (size_t reg = S2; reg <= S11; reg++) hart->x[reg] = RVP_UNKNOWN;
 }
 
 /* sp is copied from elsewhere, or was unknown. It is the same stack after an alloca, and when a
@@ -58,23 +69,20 @@ void rvp_registers_write_sp(struct rvp_tracker *tracker, const struct rvp_code *
   struct rvp_hart_state *hart = tracker->hart;
   uint64_t before = hart->x[RVP_SP];
   hart->x[RVP_SP] = sp;
+  if (code->instruction.effect == RVP_EFFECT_POP) forget_popped(hart);
   if (code->moves_sp && before != RVP_UNKNOWN && sp != RVP_UNKNOWN && !hart->stack->is_loading_sp)
     grow(tracker, rvp_sp_growth(before, sp));
   else
     load_sp(tracker, code, before);
 }
 
-/* A Zcmp instruction writes several registers, and a record has room for one. */
-static void apply_push_or_pop(struct rvp_tracker *tracker, const struct rvp_code *code,
-                              bool reports_sp) {
+/* Where a Zcmp instruction's record does not give sp, its encoding does. */
+static void apply_push_or_pop(struct rvp_tracker *tracker, const struct rvp_code *code) {
   struct rvp_hart_state *hart = tracker->hart;
   const struct rvp_instruction *instruction = &code->instruction;
-  static const uint32_t ra_a0_a1_and_saved = 0x0ffc0f02;
-  if (instruction->effect == RVP_EFFECT_POP)
-    for (uint32_t rest = ra_a0_a1_and_saved; rest; rest &= rest - 1)
-      hart->x[__builtin_ctz(rest)] = RVP_UNKNOWN;
+  if (instruction->effect == RVP_EFFECT_POP) forget_popped(hart);
   uint64_t sp = hart->x[RVP_SP];
-  if (reports_sp || instruction->may_be_plain || sp == RVP_UNKNOWN) return;
+  if (instruction->may_be_plain || sp == RVP_UNKNOWN) return;
   rvp_registers_write_sp(tracker, code,
                          rvp_code_wrap(code, sp + (uint64_t)(int64_t)instruction->immediate));
 }
@@ -87,7 +95,9 @@ static void apply_effect(struct rvp_tracker *tracker, const struct rvp_code *cod
   switch (instruction->effect) {
   case RVP_EFFECT_BELOW_SP: hart->below_sp = record->rd ? record->rd_value : RVP_UNKNOWN; break;
   case RVP_EFFECT_PUSH:
-  case RVP_EFFECT_POP: apply_push_or_pop(tracker, code, record->rd == RVP_SP); break;
+  case RVP_EFFECT_POP:
+    if (record->rd != RVP_SP) apply_push_or_pop(tracker, code);
+    break;
   case RVP_EFFECT_SET_TVEC:
     rvp_vectors_set(tracker, instruction->level, operand == RVP_UNKNOWN ? code->target : operand);
     break;

@@ -11,7 +11,7 @@
 static void set_checkpoint(struct rvp_tracker *tracker) {
   enum { GAP_NEAR_AN_EDGE = 64 };
   const struct rvp_timeline *timeline = &tracker->timeline;
-  uint64_t retired = rvp_retired(tracker), limit = tracker->options->max_instructions;
+  uint64_t retired = tracker->retired, limit = tracker->options->max_instructions;
   uint64_t steps =
       (uint64_t)rvp_window_next_edge(tracker->region.instructions, (int64_t)retired) - retired;
   if (limit && limit - retired < steps) steps = limit - retired;
@@ -23,7 +23,7 @@ static void set_checkpoint(struct rvp_tracker *tracker) {
   tracker->longest_gap = edge == INT64_MAX ? INT32_MAX : GAP_NEAR_AN_EDGE;
   if (edge != INT64_MAX && (uint64_t)(edge - now) / GAP_NEAR_AN_EDGE < steps)
     steps = (uint64_t)(edge - now) / GAP_NEAR_AN_EDGE;
-  tracker->countdown = steps;
+
   tracker->checkpoint = retired + steps;
 }
 
@@ -37,13 +37,13 @@ static inline void seat(struct rvp_tracker *tracker, const struct rvp_code *code
     hart->is_counting = is_counting;
     rvp_leave_fast_path(tracker);
   }
-  hart->function = hart->top->function;
+
   hart->siteless_code = code;
   uint32_t node = RVP_UNCOUNTED_NODE;
   if (is_counting) {
     if (RVP_UNLIKELY(stack->placed < stack->depth)) rvp_tree_place_frames(tracker, stack);
-    if (stack->depth > tracker->timeline.open.max_depth)
-      tracker->timeline.open.max_depth = stack->depth;
+    rvp_timeline_note_function(tracker);
+    rvp_timeline_note_depth(tracker, stack->depth);
     node = hart->top->node;
     if (RVP_UNLIKELY(hart->top->is_cut)) {
       hart->site = tracker->no_site;
@@ -55,20 +55,6 @@ static inline void seat(struct rvp_tracker *tracker, const struct rvp_code *code
   hart->site = is_hinted ? hint : rvp_tree_site(tracker, node, code);
 }
 
-/* Remembers that the hart's site came after `previous`. */
-static inline void remember(struct rvp_tracker *tracker, struct rvp_site *previous,
-                            const struct rvp_code *from, const struct rvp_code *to) {
-  struct rvp_site *site = tracker->hart->site;
-  if (previous->other == site || previous == tracker->no_site || site == tracker->no_site) return;
-  bool is_plain = previous->context == site->context && rvp_flow_is_plain(from, to);
-  if (is_plain && previous->next == tracker->no_site) {
-    previous->next = site;
-  } else {
-    previous->other = site;
-    previous->other_is_plain = is_plain;
-  }
-}
-
 static inline const struct rvp_code *code_of(struct rvp_tracker *tracker,
                                              const struct rvprof_record *record) {
   struct rvp_hart_state *hart = tracker->hart;
@@ -78,13 +64,13 @@ static inline const struct rvp_code *code_of(struct rvp_tracker *tracker,
   return rvp_code_find(tracker, record->pc, record->insn, !(record->flags & RVPROF_TRAP), spare);
 }
 
-enum rvprof_status rvp_retire_sp_write(struct rvp_tracker *tracker, uint64_t sp) {
+enum rvprof_status rvp_retire_sp_load(struct rvp_tracker *tracker, uint64_t sp) {
   rvp_registers_write_sp(tracker, rvp_code_at(tracker, tracker->hart->site->code), sp);
   return RVPROF_OK;
 }
 
-enum rvprof_status rvp_retire_jump(struct rvp_tracker *tracker,
-                                   const struct rvprof_record *record) {
+enum rvprof_status rvp_retire_by_rules(struct rvp_tracker *tracker,
+                                       const struct rvprof_record *record) {
   struct rvp_hart_state *hart = tracker->hart;
   struct rvp_site *previous = hart->site;
   const struct rvp_code *from = rvp_latest_code(tracker, hart);
@@ -93,15 +79,17 @@ enum rvprof_status rvp_retire_jump(struct rvp_tracker *tracker,
   const struct rvp_code *to = code_of(tracker, record);
   tracker->now = rvp_hart_time(tracker);
   rvp_timeline_charge(tracker, tracker->now);
+  uint32_t depth = hart->stack->depth;
+  tracker->latest_reentry = 0;
   rvp_flow_follow(tracker, from, to, 0);
   seat(tracker, to);
-  remember(tracker, previous, from, to);
+  rvp_shortcuts_learn(tracker, previous, depth, record);
 
   if (tracker->has_cycles)
     rvp_tree_charge(tracker, RVP_CYCLES, record->cycle - hart->reported_cycle);
   rvp_tree_charge(tracker, RVP_INSTRUCTIONS, 1);
   hart->reported_cycle = record->cycle;
-  tracker->countdown--;
+  tracker->retired++;
   rvp_registers_apply(tracker, to, record);
   return RVPROF_OK;
 }
@@ -157,6 +145,9 @@ static bool arrive(struct rvp_tracker *tracker, const struct rvprof_record *reco
   struct rvp_site *previous = hart->site;
   const struct rvp_code *from = rvp_latest_code(tracker, hart);
   bool is_damaged = record->flags & RVPROF_DAMAGED;
+  bool is_usual =
+      !(record->flags & ~(uint32_t)RVPROF_HAS_CYCLE) && !hart->trapped && !hart->after_gap;
+  uint32_t depth = hart->stack->depth;
   if (record->flags & RVPROF_AFTER_GAP && !hart->after_gap) {
     hart->after_gap = true;
     forget_written_registers(tracker, NULL);
@@ -167,12 +158,13 @@ static bool arrive(struct rvp_tracker *tracker, const struct rvprof_record *reco
 
   tracker->now = rvp_hart_time(tracker);
   rvp_timeline_charge(tracker, tracker->now);
+  tracker->latest_reentry = 0;
   if (is_micro)
     rvp_code_shorten(to);
   else if (to)
     rvp_flow_follow(tracker, from, to, record->flags);
   seat(tracker, to ? to : from);
-  if (to && from && !is_micro && !is_damaged) remember(tracker, previous, from, to);
+  if (to && !is_micro && is_usual) rvp_shortcuts_learn(tracker, previous, depth, record);
 
   hart->after_gap = is_damaged;
   hart->trapped = !is_damaged && (record->flags & RVPROF_TRAP);
@@ -194,7 +186,7 @@ enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvpr
   if (!tracker->no_site) return refuse(tracker, "the profiler is not open");
   if (record->size < sizeof *record) return refuse(tracker, "a record's size is not set");
   uint64_t limit = tracker->options->max_instructions;
-  if (limit && rvp_retired(tracker) >= limit) return RVPROF_DONE;
+  if (limit && tracker->retired >= limit) return RVPROF_DONE;
   if (tracker->hart) rvp_timeline_settle(tracker);
   if (!rvp_harts_select(tracker, record)) return refuse(tracker, "too many harts; raise max-harts");
   struct rvp_hart_state *hart = tracker->hart;
@@ -212,7 +204,7 @@ enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvpr
   bool is_instruction = arrive(tracker, record);
   spend(tracker, gap);
   if (is_instruction) rvp_tree_charge(tracker, RVP_INSTRUCTIONS, 1);
-  tracker->checkpoint += is_instruction;
+  tracker->retired += is_instruction;
   tracker->uncounted_records += !is_instruction;
   tracker->open_counters = tracker->options->counters.count;
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "track/frames.h"
 #include "track/region.h"
 #include "track/tree.h"
 
@@ -12,26 +13,6 @@ void rvp_stack_tell(const struct rvp_tracker *tracker, enum rvp_event_kind kind,
   tracker->observer(tracker->observer_context, &event);
 }
 
-static inline void add_latency(struct rvp_tracker *tracker, struct rvp_latency_counts *latency,
-                               uint64_t value) {
-  uint32_t bucket = rvp_latency_bucket(value);
-  uint32_t *row = &latency->rows[bucket / RVP_LATENCY_ROW];
-  if (RVP_UNLIKELY(!*row)) {
-    if (tracker->latency_row_count == tracker->latency_row_limit) return;
-    *row = ++tracker->latency_row_count;
-    if (!latency->count) latency->min = value;
-  }
-  tracker->latency_rows[*row][bucket % RVP_LATENCY_ROW]++;
-  latency->count++;
-  latency->sum += value;
-  if (value < latency->min) latency->min = value;
-  if (value > latency->max) latency->max = value;
-}
-
-static inline void note_stack_use(struct rvp_function_counts *counts, int64_t bytes) {
-  if (bytes > (int64_t)counts->max_stack) counts->max_stack = (uint64_t)bytes;
-}
-
 static bool is_interrupt(const struct rvp_tracker *tracker, const struct rvp_frame *frame) {
   return frame->function == rvp_bracketed(tracker, RVP_TRAP_FRAME);
 }
@@ -39,7 +20,7 @@ static bool is_interrupt(const struct rvp_tracker *tracker, const struct rvp_fra
 static void close_trap_frame(struct rvp_tracker *tracker, struct rvp_stack *stack,
                              const struct rvp_frame *frame, bool is_timed) {
   uint64_t elapsed = tracker->now - stack->time_away - frame->start;
-  if (is_timed) add_latency(tracker, &tracker->functions[frame->handler].trap_latency, elapsed);
+  if (is_timed) rvp_latency_add(tracker, &tracker->functions[frame->handler].trap_latency, elapsed);
   if (is_interrupt(tracker, frame)) stack->time_away += elapsed;
   stack->traps--;
 }
@@ -48,12 +29,13 @@ static void close_trap_frame(struct rvp_tracker *tracker, struct rvp_stack *stac
 static inline void close_frame(struct rvp_tracker *tracker, struct rvp_stack *stack, uint32_t index,
                                enum rvp_ending ending) {
   struct rvp_frame *frame = &stack->frames[index];
-  struct rvp_function_counts *counts = &tracker->functions[frame->function];
+
   bool is_timed = ending == RVP_COMPLETED && frame->epoch == tracker->region.epoch;
   if (is_timed)
-    add_latency(tracker, &counts->latency, tracker->now - stack->time_away - frame->start);
+    rvp_latency_add(tracker, &frame->counts->latency,
+                    tracker->now - stack->time_away - frame->start);
   if (index < stack->placed) {
-    note_stack_use(counts, frame->deepest - frame->used);
+    rvp_frame_note_stack_use(frame, frame->deepest);
     if (RVP_UNLIKELY(frame->is_cut)) rvp_tree_settle_cut_frame(tracker, stack, index);
   }
   if (RVP_UNLIKELY(frame->kind == RVP_FRAME_TRAP)) {
@@ -68,8 +50,7 @@ void rvp_stack_measure_open_frames(struct rvp_tracker *tracker, const struct rvp
   for (uint32_t index = stack->depth; index-- > 0;) {
     const struct rvp_frame *frame = &stack->frames[index];
     if (frame->deepest > deepest) deepest = frame->deepest;
-    if (index < stack->placed)
-      note_stack_use(&tracker->functions[frame->function], deepest - frame->used);
+    if (index < stack->placed) rvp_frame_note_stack_use(frame, deepest);
     if (is_interrupt(tracker, frame)) deepest = 0;
   }
 }
@@ -140,6 +121,7 @@ bool rvp_stack_resume_folded(struct rvp_tracker *tracker, uint32_t function) {
     rvp_tree_settle_cut_frame(tracker, stack, stack->placed);
   }
   frame->function = function == RVP_NONE ? rvp_bracketed(tracker, RVP_UNKNOWN_FRAME) : function;
+  frame->counts = &tracker->functions[frame->function];
   frame->epoch = 0;
   return true;
 }
@@ -151,21 +133,17 @@ struct rvp_frame *rvp_stack_push(struct rvp_tracker *tracker, enum rvp_frame_kin
   if (RVP_UNLIKELY(stack->depth == tracker->max_depth + RVP_SPARE_FRAMES))
     fold_spare_frames(tracker, stack);
   struct rvp_frame *frame = hart->top = &stack->frames[stack->depth++];
-  frame->return_address = RVP_UNKNOWN;
-  frame->sp = hart->x[RVP_SP];
-  frame->start = tracker->now - stack->time_away;
-  frame->used = frame->deepest = stack->used;
-  frame->segment = stack->segment;
-  frame->function = function;
-  frame->call_site = call_site;
-  frame->epoch = 0;
-  frame->kind = (uint8_t)kind;
-  frame->moves_sp = frame->is_indirect = false;
+  *frame = (struct rvp_frame){.return_address = RVP_UNKNOWN,
+                              .counts = &tracker->functions[function],
+                              .caller = tracker->no_site,
+                              .function = function,
+                              .call_site = call_site,
+                              .kind = (uint8_t)kind};
+  rvp_frame_open(hart, frame, tracker->now);
   frame->starts_path =
       stack->depth == 1 || (is_interrupt(tracker, frame) && !tracker->options->nest_traps);
   frame->is_inside = (tracker->marks[function] & RVP_MARK_ONLY) ||
                      (frame->starts_path ? !tracker->options->only.count : frame[-1].is_inside);
-  stack->is_loading_sp = false;
   return frame;
 }
 

@@ -44,7 +44,7 @@ static inline uint32_t rvp_innermost_trap(const struct rvp_stack *stack) {
 }
 
 static inline bool rvp_may_equal(uint64_t a, uint64_t b) {
-  return a == b || a == RVP_UNKNOWN || b == RVP_UNKNOWN;
+  return !RVP_UNLIKELY(a != b) || a == RVP_UNKNOWN || b == RVP_UNKNOWN;
 }
 
 /* How far sp moved down. RV32 values are zero-extended, and a stack may start at 2^32. */

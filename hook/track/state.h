@@ -10,6 +10,7 @@
 /* A register or address that is not known. No real pc or sp is odd. */
 #define RVP_UNKNOWN UINT64_C(0x6b3f9d1c52e78a45)
 
+#define RVP_ALWAYS_INLINE inline __attribute__((always_inline))
 #define RVP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* One instruction at one address, decoded when it first runs. */
@@ -27,17 +28,30 @@ struct rvp_code {
   bool moves_sp;        /* If it writes sp, then by an amount, and not to another stack. */
 };
 
+/* How a site's `other` came to follow it. */
+enum rvp_link {
+  RVP_LINK_HINT, /* By the rules, which must be asked again; `other` may save them a search. */
+  RVP_LINK_PLAIN,
+  RVP_LINK_CALL,
+  RVP_LINK_RETURN,
+  RVP_LINK_TAIL_CALL,
+  RVP_LINK_REENTRY, /* `other` lies in the node that counts the call; its `next` is where it leads.
+                     */
+  RVP_LINKS
+};
+
 /* The counters of one code in one context. `next` and `other` are the sites that last followed it,
  * so that the usual instruction needs no decoding and no search. */
 struct rvp_site {
   struct rvp_row row;
   uint64_t pc;
   uint32_t reported, context;
-  struct rvp_site *next; /* Going there leaves the stack alone. */
+  struct rvp_site *next; /* In the same frame. After a call, where that returns to. */
   struct rvp_site *other;
   uint32_t code;
-  bool other_is_plain; /* Like `next`. If not, `other` is just a hint for the slow path. */
-  uint64_t cost[];     /* One for each metric. */
+  uint8_t link;    /* enum rvp_link */
+  bool steps_sp;   /* All that it does to the registers is to add to sp. */
+  uint64_t cost[]; /* One for each metric. */
 };
 
 /* A node of the call tree: a context of the profile. */
@@ -48,6 +62,7 @@ struct rvp_node {
   uint32_t call_site; /* The call's code, or RVP_NONE if there is none or there are several. */
   uint32_t depth;
   uint64_t calls;
+  struct rvp_function_counts *counts; /* Its function's. */
 };
 
 #define RVP_ANY_CALL (RVP_NONE - 1)
@@ -56,7 +71,8 @@ struct rvp_node {
 enum { RVP_UNCOUNTED_NODE = 0 };
 
 struct rvp_latency_counts {
-  uint64_t count, sum, min, max;
+  uint64_t sum, min, max;
+  uint64_t latest, *latest_bucket;
   uint32_t rows[RVP_LATENCY_ROWS]; /* In `latency_rows`, or 0. */
 };
 
@@ -64,12 +80,14 @@ enum rvp_mark { RVP_MARK_START = 1, RVP_MARK_STOP = 2, RVP_MARK_ONLY = 4, RVP_MA
 
 struct rvp_function_counts {
   uint64_t period_cost;
-  uint64_t max_stack;
+  int64_t max_stack;
   struct rvp_latency_counts latency;
 
+  bool is_on_timeline;
   uint64_t traps_handled;
   struct rvp_latency_counts trap_latency;
-  uint64_t task_starts, task_resumes, task_peak;
+  uint64_t task_starts, task_resumes;
+  int64_t task_peak;
 
   /* What the tree and its sites do not show. */
   uint64_t cut_calls, cut_primitive_calls;
@@ -113,18 +131,20 @@ struct rvp_frame {
   uint64_t sp;             /* At the call. */
   uint64_t start;          /* By the stack's clock. */
   int64_t used, deepest;   /* The stack's `used` at the call, and its greatest since. */
-  uint32_t segment;        /* The stack's, at the call. */
+  struct rvp_function_counts *counts; /* Its function's. */
+  struct rvp_site *caller;            /* The call's site, or `no_site`: a hint for the return. */
+  uint32_t segment;                   /* The stack's, at the call. */
   uint32_t function;
   uint32_t call_site; /* A code, or RVP_NONE. */
   uint32_t node;      /* If `is_cut`, the deepest that the tree has of its path. */
   uint32_t epoch;     /* The region's when it was entered, or 0 if that was not counted. */
   uint8_t kind;       /* enum rvp_frame_kind */
-  bool moves_sp;      /* Called through x5, as millicode is. */
-  bool is_indirect;
-  bool starts_path; /* It stands at the root of the tree. */
-  bool is_inside;   /* Within --only, if that is given. */
+  bool starts_path;   /* It stands at the root of the tree. */
+  bool is_inside;     /* Within --only, if that is given. */
   bool is_cut;
   bool is_outermost; /* Cut, and the first frame of its function on the path. */
+  bool moves_sp;     /* Called through x5, as millicode is. */
+  bool is_indirect;
   /* Trap frames only: */
   uint32_t handler;
   struct rvp_interruption interruption;
@@ -173,7 +193,6 @@ struct rvp_hart_state {
   bool in_cycle_window;
   bool trapped, after_gap;
   uint32_t id, root;
-  uint32_t function; /* The latest record's. */
 
   const struct rvp_code *siteless_code; /* The latest record's, when it has no site. */
   struct rvp_code spare_codes[2];       /* Used in turn once the code table is full. */
@@ -201,7 +220,7 @@ struct rvp_timeline {
   uint64_t charged_until;                      /* Functions have their share up to this time. */
   uint64_t settled_instructions, settled_time; /* `open` has its share up to these. */
   uint64_t period_length;
-  uint32_t *charged, charged_count; /* The functions with a `period_cost`. */
+  uint32_t *charged, charged_count; /* The functions that have been counted. */
   uint32_t count;
   struct rvp_period_counts open, closed[RVP_PERIODS];
 };
@@ -232,10 +251,13 @@ struct rvp_tracker {
   struct rvp_hart_state *hart; /* The latest record's. */
   uint64_t usual;              /* The hart and flags of a record that it may take. */
   uint64_t longest_gap;        /* In cycles, likewise. */
-  uint64_t countdown;          /* Instructions until the next checkpoint. */
+  uint64_t retired;            /* Instructions, on all harts. */
+  uint64_t checkpoint;         /* It stops at this many. */
 
-  uint64_t checkpoint; /* The count of retired instructions at which that is. */
-  uint64_t now;        /* The hart's time before the record that is being followed. */
+  const uint64_t *ticks;   /* The latest hart's reported cycle, or else `retired`. */
+  uint32_t latest_reentry; /* The node of the tail call back into its chain that was just counted,
+                              or 0. */
+  uint64_t now;            /* The hart's time before the record that is being followed. */
   uint64_t uncounted_records;
   bool has_cycles, has_sp;
   uint32_t metric_count, max_depth;
@@ -267,14 +289,9 @@ struct rvp_tracker {
   struct rvp_timeline timeline;
 };
 
-static inline uint64_t rvp_retired(const struct rvp_tracker *tracker) {
-  return tracker->checkpoint - tracker->countdown;
-}
-
 /* The latest hart's unwrapped cycle, or the instructions that it has retired. */
 static inline uint64_t rvp_hart_time(const struct rvp_tracker *tracker) {
-  const struct rvp_hart_state *hart = tracker->hart;
-  return hart->time_offset + (tracker->has_cycles ? hart->reported_cycle : rvp_retired(tracker));
+  return tracker->hart->time_offset + *tracker->ticks;
 }
 
 static inline uint32_t rvp_bracketed(const struct rvp_tracker *tracker, uint32_t which) {

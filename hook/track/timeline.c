@@ -2,7 +2,7 @@
 
 void rvp_timeline_restart(struct rvp_tracker *tracker) {
   struct rvp_timeline *timeline = &tracker->timeline;
-  timeline->settled_instructions = rvp_retired(tracker);
+  timeline->settled_instructions = tracker->retired;
   timeline->settled_time = timeline->charged_until = rvp_hart_time(tracker);
 }
 
@@ -11,7 +11,7 @@ void rvp_timeline_settle(struct rvp_tracker *tracker) {
   uint64_t now = rvp_hart_time(tracker);
   rvp_timeline_charge(tracker, now);
   if (tracker->hart->is_counting) {
-    timeline->open.instructions += rvp_retired(tracker) - timeline->settled_instructions;
+    timeline->open.instructions += tracker->retired - timeline->settled_instructions;
     if (tracker->has_cycles) timeline->open.cycles += now - timeline->settled_time;
   }
   rvp_timeline_restart(tracker);
@@ -58,8 +58,8 @@ void rvp_timeline_advance(struct rvp_tracker *tracker) {
   if (timeline->open.instructions < timeline->period_length) return;
   timeline->closed[timeline->count++] = rvp_timeline_open_period(tracker);
   timeline->open = (struct rvp_period_counts){0};
-  while (timeline->charged_count)
-    tracker->functions[timeline->charged[--timeline->charged_count]].period_cost = 0;
+  for (uint32_t i = 0; i < timeline->charged_count; i++)
+    tracker->functions[timeline->charged[i]].period_cost = 0;
   if (timeline->count < RVP_PERIODS) return;
   timeline->count /= 2;
   timeline->period_length *= 2;

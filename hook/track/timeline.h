@@ -2,16 +2,30 @@
 #pragma once
 #include "track/state.h"
 
-/* Gives the latest record's function the time since it was last called. */
+/* Gives the top frame's function the time since the last charge. Call it before the stack changes.
+ */
+static inline void rvp_timeline_charge_counted(struct rvp_tracker *tracker, uint64_t now) {
+  tracker->hart->top->counts->period_cost += now - tracker->timeline.charged_until;
+  tracker->timeline.charged_until = now;
+}
+
+/* The same, whether the latest record was counted or not. */
 static inline void rvp_timeline_charge(struct rvp_tracker *tracker, uint64_t now) {
-  struct rvp_timeline *timeline = &tracker->timeline;
-  const struct rvp_hart_state *hart = tracker->hart;
-  uint64_t cost = now - timeline->charged_until;
-  timeline->charged_until = now;
-  if (!hart->is_counting || !cost) return;
-  uint64_t *sum = &tracker->functions[hart->function].period_cost;
-  if (RVP_UNLIKELY(!*sum)) timeline->charged[timeline->charged_count++] = hart->function;
-  *sum += cost;
+  if (tracker->hart->is_counting) rvp_timeline_charge_counted(tracker, now);
+  tracker->timeline.charged_until = now;
+}
+
+/* Lists the top frame's function among those that can be the hottest. */
+static inline void rvp_timeline_note_function(struct rvp_tracker *tracker) {
+  const struct rvp_frame *top = tracker->hart->top;
+  if (top->counts->is_on_timeline) return;
+  top->counts->is_on_timeline = true;
+  tracker->timeline.charged[tracker->timeline.charged_count++] = top->function;
+}
+
+static inline void rvp_timeline_note_depth(struct rvp_tracker *tracker, uint32_t depth) {
+  if (RVP_UNLIKELY(depth > tracker->timeline.open.max_depth))
+    tracker->timeline.open.max_depth = depth;
 }
 
 /* Brings the open period up to date. Call it before the hart, or whether it is counted, changes. */

@@ -7,7 +7,7 @@
 #include "track/timeline.h"
 #include "track/tree.h"
 
-enum { FIRST_PERIOD_LENGTH = 16 };
+enum { FIRST_PERIOD_LENGTH = 256 };
 
 static bool reserve_tree(struct rvp_tracker *tracker) {
   const struct rvp_options *options = tracker->options;

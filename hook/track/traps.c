@@ -4,6 +4,7 @@
 #include "track/flow.h"
 #include "track/landings.h"
 #include "track/region.h"
+#include "track/registers.h"
 #include "track/tasks.h"
 #include "track/vectors.h"
 
@@ -159,7 +160,7 @@ void rvp_traps_return(struct rvp_tracker *tracker, const struct rvp_code *to) {
     return;
   }
   bool is_lost = sp == RVP_UNKNOWN && !interrupted_here(tracker, trap, to);
-  tracker->doubts.guesses_without_sp += !tracker->has_sp;
+  tracker->doubts.guesses_without_sp += !tracker->has_sp && !rvp_registers_are_reported(hart);
   rvp_stack_return_to(tracker, trap, RVP_COMPLETED);
   if (is_lost)
     rvp_lose_stack(tracker, to);

@@ -34,7 +34,8 @@ static uint32_t add_node(struct rvp_tracker *tracker, uint32_t parent, uint32_t 
   /* Keyed by call site, a function that calls itself twice would double the tree at each level. */
   if (is_on_path(tracker, parent, function)) key = RVP_ANY_CALL;
   struct rvp_node *node = rvp_table_add(&tracker->nodes, node_hash(parent, function, key));
-  *node = (struct rvp_node){node->row, parent, function, key, call_site, depth, 0};
+  *node = (struct rvp_node){node->row, parent, function, key,
+                            call_site, depth,  0,        &tracker->functions[function]};
   return tracker->nodes.count - 1;
 }
 
@@ -99,10 +100,12 @@ void rvp_tree_count_reentry(struct rvp_tracker *tracker, struct rvp_stack *stack
   rvp_tree_place_frames(tracker, stack);
   const struct rvp_frame *top = tracker->hart->top;
   uint32_t node = top->is_cut ? RVP_NONE : child_node(tracker, top->node, function, call_site);
-  if (node == RVP_NONE)
+  if (node == RVP_NONE) {
     tracker->functions[function].cut_calls++;
-  else
+  } else {
     rvp_node_at(tracker, node)->calls++;
+    tracker->latest_reentry = node;
+  }
 }
 
 struct rvp_site *rvp_tree_site(struct rvp_tracker *tracker, uint32_t node,
@@ -119,6 +122,7 @@ struct rvp_site *rvp_tree_site(struct rvp_tracker *tracker, uint32_t node,
   site->reported = code->reported;
   site->context = node;
   site->code = code->index;
+  site->steps_sp = code->moves_sp && code->instruction.effect != RVP_EFFECT_POP;
   site->next = site->other = tracker->no_site;
   return site;
 }
