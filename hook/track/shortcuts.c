@@ -26,8 +26,10 @@ static enum rvp_link link_of_jump(struct rvp_tracker *tracker, struct rvp_site *
   struct rvp_hart_state *hart = tracker->hart;
   struct rvp_frame *top = hart->top;
   if (from->instruction.flow == RVP_FLOW_RETURN) {
-    struct rvp_site *caller = hart->stack->depth < depth_before ? top[1].caller : tracker->no_site;
-    if (caller->context == hart->site->context && top[1].return_address == hart->site->pc)
+    /* The frame above the top is the one just popped, unless the return went elsewhere. */
+    struct rvp_site *caller = hart->stack->depth < depth_before ? top[1].caller : NULL;
+    if (caller && caller->context == hart->site->context &&
+        rvp_code_next(rvp_code_at(tracker, caller->code)) == hart->site->pc)
       caller->next = hart->site;
     return RVP_LINK_RETURN;
   }

@@ -47,12 +47,15 @@ bool rvp_vectors_hold(const struct rvp_tracker *tracker, uint64_t pc) {
   return slot_of(tracker->hart, pc) >= 0 || is_learnt(tracker, pc);
 }
 
-/* A core such as Ibex is vectored from reset, with no CSR write to say so. */
+/* A core such as Ibex is vectored whatever mtvec's mode says, and from reset. */
 bool rvp_vectors_only_interrupts(const struct rvp_tracker *tracker, const struct rvp_code *code) {
   int slot = slot_of(tracker->hart, code->pc);
   if (slot >= 0) return slot > 0;
-  return code->pc % TABLE_ALIGNMENT && !code->is_entry && is_jump_slot(tracker, code->pc) &&
-         is_jump_slot(tracker, code->pc - SLOT);
+  if (code->is_entry || !is_jump_slot(tracker, code->pc)) return false;
+  const struct rvp_hart_state *hart = tracker->hart;
+  bool follows_mtvec =
+      hart->vector_end[RVP_MACHINE] && code->pc - hart->vector[RVP_MACHINE] < MAX_SLOTS * SLOT;
+  return follows_mtvec || (code->pc % TABLE_ALIGNMENT && is_jump_slot(tracker, code->pc - SLOT));
 }
 
 bool rvp_vectors_suspect(const struct rvp_tracker *tracker, const struct rvp_code *code) {
