@@ -28,8 +28,10 @@ module rvprof_ibex (
 );
   // RVFI reports an instruction a cycle after it ends, when the next may already be stalling.
   logic [1:0] events;
-  initial events = '0;
-  always @(posedge clk_i) events <= {data_stall, fetch_stall & rst_ni};
+  always_ff @(posedge clk_i or negedge rst_ni) begin
+    if (!rst_ni) events <= '0;
+    else events <= {data_stall, fetch_stall};
+  end
 
   rvprof_event_monitor #(.NAMES("fetch_stalls,data_stalls"), .COUNTERS(2)) monitor (
       .clk(clk_i),

@@ -39,8 +39,9 @@ def conda_verilator(programs):
         if not shutil.which("micromamba"):
             pytest.skip("no micromamba, to install conda-forge's Verilator with")
         channel = ["--override-channels", "-c", "conda-forge"]
-        # Without its dependencies, which are a whole compiler, it uses the system's Perl and GCC.
-        run("micromamba", "create", "-y", "-p", prefix, *channel, "--no-deps", "verilator")
+        # Its other dependencies are Perl and a whole compiler; the system's serve.
+        packages = ["--no-deps", "verilator", "libstdcxx", "libgcc"]
+        run("micromamba", "create", "-y", "-p", prefix, *channel, *packages)
     return prefix / "bin" / "verilator"
 
 
@@ -112,6 +113,8 @@ def test_two_threads(cores, verilator, tmp_path):
 
 
 @pytest.mark.parametrize("core", ["ibex", "picorv32"])
-def test_bind_files_draw_no_warning_from_a_current_verilator(conda_verilator, core):
-    settings = [f"CORE={core}", f"VERILATOR={conda_verilator}", f"PYTHON={sys.executable}"]
-    assert run("make", "-s", "-f", TESTBENCH / "Makefile", *settings, "lint").stderr == b""
+def test_bind_files_draw_no_warning(verilator, core):
+    """With no waivers, which would hide a warning that involves both the core and the bind file."""
+    settings = [f"CORE={core}", f"VERILATOR={verilator}", f"PYTHON={sys.executable}"]
+    done = run("make", "-s", "-f", TESTBENCH / "Makefile", *settings, "WAIVERS=-Wno-fatal", "lint")
+    assert re.findall(rb"rvprof_\w+\.sv:.*", done.stderr) == []

@@ -11,6 +11,7 @@ VERILATOR ?= verilator
 PYTHON ?= $(harness)/../.venv/bin/python
 MONITOR ?= $(harness)/rvprof_monitor.sv $(harness)/rvprof_bind_$(CORE).sv
 OPTIMISE ?= -O1
+WAIVERS ?= $(here)/cores.vlt
 
 rtl := $(shell $(PYTHON) -c 'import pythondata_cpu_$(CORE) as core; print(core.data_location)')
 lowrisc := $(rtl)/vendor/lowrisc_ip
@@ -23,7 +24,7 @@ ibex := -DRVFI \
   $(rtl)/rtl/ibex_pkg.sv $(rtl)/rtl/ibex_tracer_pkg.sv
 
 sources := $(here)/board.sv $(here)/$(CORE)_testbench.sv $(MONITOR)
-design := -Wall --timescale 1ns/1ps --top-module $(CORE)_testbench $(here)/cores.vlt $($(CORE)) \
+design := -Wall --timescale 1ns/1ps --top-module $(CORE)_testbench $(WAIVERS) $($(CORE)) \
   $(sources) $(EXTRA)
 library := $(abspath $(BUILD))/librvprof.a
 

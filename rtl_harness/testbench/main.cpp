@@ -1,4 +1,5 @@
 // Runs an ELF on a Verilated core until it exits through `tohost`. It knows nothing of rvprof.
+#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
 
@@ -9,7 +10,8 @@
 #endif
 
 int main(int argc, char **argv) {
-  if (argc < 2 || argv[1][0] == '+') {
+  char **elf = std::find_if(argv + 1, argv + argc, [](char *word) { return *word != '+'; });
+  if (elf == argv + argc) {
     fprintf(stderr, "usage: %s FIRMWARE.elf [+PLUSARG...]\n", argv[0]);
     return 2;
   }
@@ -18,9 +20,9 @@ int main(int argc, char **argv) {
   context.traceEverOn(VM_TRACE);
   Vtestbench top(&context);
   try {
-    top.entry = memory_load(argv[1]);
+    top.entry = memory_load(*elf);
   } catch (const std::runtime_error &error) {
-    fprintf(stderr, "%s: %s\n", argv[1], error.what());
+    fprintf(stderr, "%s: %s\n", *elf, error.what());
     return 1;
   }
 #if VM_TRACE
