@@ -19,7 +19,7 @@ def pair(work, tmp_path_factory):
 
 def diff(programs, old, new, *options):
     paths = [getattr(side, "folder", side) for side in (old, new)]
-    return programs.rvprof("diff", *paths, *options, env={}).stdout.decode()
+    return programs.rvprof("diff", *paths, *options).stdout.decode()
 
 
 def sections(text):

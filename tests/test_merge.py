@@ -127,13 +127,6 @@ def test_stack_use_is_unknown_unless_every_run_knows_it(programs, work, farm, tm
     assert merge(programs, tmp_path / "sum", farm[0], blind).functions["main"]["max_stack"] is None
 
 
-def test_namesakes_stay_apart_when_a_run_meets_only_one(programs, work, tmp_path):
-    spi = work.old.play(tmp_path / "spi", only="spi_send")
-    uart = work.moved.play(tmp_path / "uart", only="uart_send")
-    calls = by_place(merge(programs, tmp_path / "sum", spi, uart), "calls")
-    assert (calls["spi wait"], calls["uart wait"]) == (5, 2)
-
-
 def test_counts_stay_exact_beyond_a_double(programs, work, tmp_path):
     one = work.old.play(tmp_path / "one", counters={"big": 2**51 + 1}, length=499)
     assert merge(programs, tmp_path / "sum", one, one, one).totals["big"] == 1497 * (2**51 + 1)

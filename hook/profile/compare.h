@@ -30,7 +30,7 @@ struct rvp_comparison {
 bool rvp_comparison_build(struct rvp_comparison *comparison);
 void rvp_comparison_free(struct rvp_comparison *comparison);
 
-/* A profile may list a function that never ran, to tell it from a namesake. */
+/* A profile may list a function that ran only outside the counted region. */
 static inline bool rvp_function_ran(const struct rvp_function *function) {
   return function->calls || function->total[RVP_INSTRUCTIONS] || function->total[RVP_CYCLES];
 }

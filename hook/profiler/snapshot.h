@@ -11,7 +11,4 @@ struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_i
  * be there. */
 bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer);
 
-/* Adds, at no cost, each function that did not run but could be taken for one that did. */
-bool rvp_snapshot_namesakes(struct rvp_symbolizer *symbolizer);
-
 bool rvp_snapshot_warnings(const struct rvp_tracker *tracker, struct rvp_profile *profile);
