@@ -111,17 +111,28 @@ static void reverse(struct rvp_source_frame *frames, uint32_t count) {
   }
 }
 
+/* libdw remembers what it could not read for lack of memory as missing, so the next lookup must
+ * start afresh. Always false. */
+static bool forget_dwarf(struct rvp_image *image) {
+  for (uint32_t i = 0; i < rvp_image_file_count(image); i++) {
+    rvp_units_free(&image->modules[i].units);
+    rvp_source_paths_free(&image->modules[i].paths);
+    image->modules[i].paths = (struct rvp_source_paths){0};
+  }
+  return false;
+}
+
 bool rvp_source_declaration(struct rvp_image *image, uint32_t symbol,
                             struct rvp_declaration *declaration) {
-  if (setjmp(escape)) return false;
-  return declare_function(image, symbol, declaration);
+  if (setjmp(escape)) return forget_dwarf(image);
+  return declare_function(image, symbol, declaration) || forget_dwarf(image);
 }
 
 bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_source_frame **frames,
                        uint32_t *count) {
   image->frame_count = 0;
-  if (setjmp(escape)) return false;
-  if (!collect_frames(image, pc)) return false;
+  if (setjmp(escape)) return forget_dwarf(image);
+  if (!collect_frames(image, pc)) return forget_dwarf(image);
   reverse(image->frames, image->frame_count);
   *frames = image->frames;
   *count = image->frame_count;

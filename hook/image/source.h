@@ -1,5 +1,6 @@
 /* Source positions and inlining, from DWARF. These allocate: use them only to write a profile.
- * Strings last as long as the image. Missing or damaged DWARF is no failure; lack of memory is. */
+ * Strings last as long as the image, or until a call fails. Missing or damaged DWARF is no failure;
+ * lack of memory is. */
 #pragma once
 #include "image/image.h"
 

@@ -71,7 +71,10 @@ bool rvp_output_prepare_folder(const char *folder, struct rvp_error *error) {
   bool writable = descriptor >= 0 && write(descriptor, "\n", 1) == 1;
   int cause = errno;
   if (descriptor >= 0) {
-    writable &= close(descriptor) == 0;
+    if (close(descriptor) != 0 && writable) {
+      writable = false;
+      cause = errno;
+    }
     (void)unlink(probe);
   }
   free(probe);

@@ -1,5 +1,6 @@
 #include "track/tracker.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "track/region.h"
@@ -70,7 +71,8 @@ enum rvprof_status rvp_tracker_open(struct rvp_tracker *tracker, const struct rv
   }
   for (uint32_t symbol = 0; symbol < tracker->symbol_count; symbol++)
     if (rvp_image_symbol(image, symbol)->is_restore) tracker->marks[symbol] = RVP_MARK_RESTORE;
-  if (!rvp_region_open(tracker, error)) return RVPROF_USAGE;
+  errno = 0;
+  if (!rvp_region_open(tracker, error)) return errno == ENOMEM ? RVPROF_FAILED : RVPROF_USAGE;
 
   struct rvp_site *none = tracker->no_site = rvp_table_add(&tracker->sites, 0);
   none->pc = RVP_UNKNOWN;

@@ -67,7 +67,9 @@ static int run(char **words) {
 
 int main(int argc, char **argv) {
   int status = run(argv + (argc > 0));
+  errno = 0; /* The cause of an earlier failed write is lost by now. */
   if ((fflush(stdout) != 0 || ferror(stdout)) && status != RVP_EXIT_FAILED)
-    return rvp_complain(RVP_EXIT_FAILED, "standard output: cannot write: %s", strerror(errno));
+    return rvp_complain(RVP_EXIT_FAILED, "standard output: cannot write: %s",
+                        strerror(errno ? errno : EIO));
   return status;
 }

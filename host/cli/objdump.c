@@ -62,6 +62,7 @@ static bool write_object(const struct rvp_objdump_job *job, FILE *file, struct r
   GElf_Shdr text = {TEXT_NAME, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR,
                     .sh_addr = RVP_LISTING_START};
   (void)elf_version(EV_CURRENT);
+  errno = 0;
   Elf *elf = elf_begin(fileno(file), ELF_C_WRITE, NULL);
   bool ok = elf && gelf_newehdr(elf, job->xlen == 32 ? ELFCLASS32 : ELFCLASS64) &&
             gelf_update_ehdr(elf, &header) &&
@@ -71,7 +72,9 @@ static bool write_object(const struct rvp_objdump_job *job, FILE *file, struct r
             add_section(elf, (GElf_Shdr){NAMES_NAME, .sh_type = SHT_STRTAB}, ELF_T_BYTE,
                         section_names, sizeof section_names) &&
             elf_update(elf, ELF_C_WRITE) >= 0;
-  if (!ok) rvp_error_set(error, "cannot write a temporary file for objdump: %s", elf_errmsg(-1));
+  if (!ok)
+    rvp_error_set(error, "cannot write a temporary file for objdump: %s",
+                  errno == ENOMEM ? strerror(errno) : elf_errmsg(-1));
   (void)elf_end(elf);
   return ok;
 }
