@@ -28,6 +28,7 @@ foreach(variant plain sanitized)
   endforeach()
 endforeach()
 
+add_subdirectory(faults)
 add_subdirectory(fuzz)
 
 # Lets Python tests question hook/image, under the sanitizers.
