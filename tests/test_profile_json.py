@@ -181,6 +181,7 @@ DAMAGE = [
     ("harts.1.cost.cycles", 0, "the harts' costs do not sum"),
     ("harts.0.last_stack.0.function", 999, "harts[0]: function is out of range"),
     ("tasks.0.function", None, "tasks[0]: function is not a count"),
+    ("tasks.0.cost.cycles", 9999, "tasks[0]: cost exceeds the totals"),
     ("timeline.0.function", 999, "timeline[0]: function is out of range"),
     ("lines.0.0", 999, "lines[0]: file is out of range"),
     ("lines.1.3", 1, "lines[1]: outer is out of range"),

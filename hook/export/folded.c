@@ -42,11 +42,10 @@ bool rvp_export_folded(const struct rvp_profile *profile, const struct rvp_expor
     /* The mark is always copied; the frame's length says whether it stays. */
     char *end = copy_name(stack + lengths[view.frames[i].parent], view.frames[i].name);
     memcpy(end, inlined_mark, sizeof inlined_mark);
-    stack[lengths[i] - 1] = ';';
     uint64_t cost = rvp_view_self(&view, i)[options->metric];
-    if (!cost) continue;
-    (void)fwrite(stack, 1, lengths[i] - 1, stream);
-    (void)fprintf(stream, " %" PRIu64 "\n", cost);
+    stack[lengths[i] - 1] = '\0';
+    if (cost) (void)fprintf(stream, "%s %" PRIu64 "\n", stack, cost);
+    stack[lengths[i] - 1] = ';';
   }
   free(stack);
   free(lengths);

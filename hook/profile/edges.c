@@ -90,7 +90,7 @@ static bool list_neighbours(struct rvp_edges *edges, const struct rvp_profile *p
   edges->by_caller = calloc(edges->edge_count + 1, sizeof(struct rvp_edge *));
   edges->by_callee = calloc(edges->edge_count + 1, sizeof(struct rvp_edge *));
   if (!edges->by_caller || !edges->by_callee) return false;
-  if (edges->edges)
+  if (edges->edge_count)
     qsort_r(edges->edges, edges->edge_count, sizeof *edges->edges, by_falling_total,
             (void *)profile);
   for (uint32_t i = 0; i < edges->edge_count; i++) {

@@ -70,7 +70,8 @@ static bool locate_members(struct rvp_json_document *document, size_t size,
     struct rvp_json_member member = {.key.start = at + 1};
     at = skip_string(at);
     member.key.end = at - 1;
-    if (*(at += strspn(at, spaces)) != ':') break;
+    at += strspn(at, spaces);
+    if (*at != ':') break;
     member.value.start = ++at;
     member.value.end = at = skip_value(at);
     if (*at != ',' && *at != '}') break;

@@ -160,6 +160,8 @@ static void read_task(struct loader *loader, const cJSON *row) {
   task.starts = rvp_read_count(reader, rvp_field_of(row, "starts"));
   task.resumes = rvp_read_count(reader, rvp_field_of(row, "resumes"));
   rvp_read_cost(reader, rvp_field_of(row, "cost"), task.cost);
+  for (uint32_t i = 0; i < profile->metric_count; i++)
+    (void)rvp_read_check(reader, task.cost[i] <= profile->totals[i], "cost", "exceeds the totals");
   task.peak_stack =
       rvp_read_count_if(reader, profile->has_stack_use, rvp_field_of(row, "peak_stack"));
   (void)KEEP(reader, profile->tasks, profile->task_count, &task);
@@ -381,7 +383,7 @@ static bool read_document(struct loader *loader) {
 }
 
 struct rvp_profile *rvp_profile_read(FILE *stream, struct rvp_error *error) {
-  struct loader loader = {.reader = {rvp_profile_new(), error}};
+  struct loader loader = {.reader = {.profile = rvp_profile_new(), .error = error}};
   bool ok = rvp_read_had_memory(&loader.reader, loader.reader.profile) &&
             rvp_json_read(&loader.document, stream, error) && read_document(&loader);
   rvp_json_free(&loader.document);

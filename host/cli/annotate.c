@@ -276,8 +276,9 @@ static int run(const struct rvp_arguments *arguments) {
   int status = rvp_select(&selection, arguments);
   if (!status && !rvp_require_function(selection.profile, name, &error))
     status = rvp_complain(RVP_EXIT_FAILED, "%s: %s", selection.path, error.text);
-  struct annotation annotation = {selection.profile, selection.metric,
-                                  .sources = {folders.items, folders.count}};
+  struct annotation annotation = {
+      selection.profile, selection.metric,
+      .sources = {.folders = folders.items, .folder_count = folders.count}};
   if (!status) status = annotate(&annotation, name, rvp_flag_value(arguments, "objdump"));
   rvp_source_files_free(&annotation.sources);
   rvp_map_free(&annotation.entries);

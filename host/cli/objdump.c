@@ -107,8 +107,9 @@ static bool run(const char *chosen, FILE *const files[3], struct rvp_error *erro
   if (cause) return rvp_fail(error, "%s: cannot run: %s", program, strerror(cause));
   if (WIFEXITED(status) && WEXITSTATUS(status) == 0) return true;
   char said[256];
-  rewind(files[STDERR_FILENO]);
-  if (!fgets(said, sizeof said, files[STDERR_FILENO])) return rvp_fail(error, "%s failed", program);
+  if (fseek(files[STDERR_FILENO], 0, SEEK_SET) != 0 ||
+      !fgets(said, sizeof said, files[STDERR_FILENO]))
+    return rvp_fail(error, "%s failed", program);
   return rvp_fail(error, "%s failed: %.*s", program, (int)strcspn(said, "\n"), said);
 }
 
@@ -117,9 +118,9 @@ FILE *rvp_objdump(const struct rvp_objdump_job *job, struct rvp_error *error) {
   bool ok = files[0] && files[1] && files[2];
   if (!ok) rvp_error_set(error, "cannot make a temporary file for objdump: %s", strerror(errno));
   ok = ok && write_object(job, files[STDIN_FILENO], error) && run(job->program, files, error);
+  if (ok && fseek(files[STDOUT_FILENO], 0, SEEK_SET) != 0)
+    ok = rvp_fail(error, "cannot read objdump's listing: %s", strerror(errno));
   for (int i = 0; i < 3; i++)
     if (files[i] && !(ok && i == STDOUT_FILENO)) (void)fclose(files[i]);
-  if (!ok) return NULL;
-  rewind(files[STDOUT_FILENO]);
-  return files[STDOUT_FILENO];
+  return ok ? files[STDOUT_FILENO] : NULL;
 }
