@@ -1,6 +1,7 @@
 """librvprof_spike.so in a real Spike, against Spike's own commit log."""
 
 import os
+import select
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -276,3 +277,31 @@ def test_rvprof_builds_without_headers_that_fit(tmp_path, headers):
     assert b"No Spike plugin" in done.stdout + done.stderr
     targets = run("ninja", "-C", tmp_path / "build", "-t", "targets").stdout
     assert b"rvprof_shared" in targets and b"rvprof_spike" not in targets
+
+
+@pytest.mark.parametrize("endless", ["-DSPIN"], indirect=True)
+def test_ctrl_c_returns_to_the_debug_prompt(plugin, endless):
+    keyboard, terminal = os.openpty()  # The prompt reads from stderr.
+
+    def type_at_prompt(line):
+        shown = b""
+        while not shown.endswith(b"(spike) "):
+            assert select.select([keyboard], [], [], 60)[0], shown
+            shown += os.read(keyboard, 4096)
+        os.write(keyboard, line + b"\n")
+
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen(
+        plugin.command("-d", endless), env=plugin.environment(), **streams
+    ) as spike:
+        try:
+            type_at_prompt(b"rs")
+            assert spike.stdout.readline() == b"ready\n"
+            spike.send_signal(signal.SIGINT)
+            type_at_prompt(b"quit")
+            assert spike.wait(60) == 0
+        finally:
+            spike.kill()
+            os.close(keyboard)
+            os.close(terminal)
+    assert Output(plugin.out).functions["hang"]["calls"] == 1
