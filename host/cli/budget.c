@@ -11,7 +11,7 @@
 #include "profile/lookup.h"
 #include "support/suggest.h"
 
-enum { MILLION = 1000000 };
+static const long double million = 1e6L;
 
 static char *trim(char *text) {
   while (isspace((unsigned char)*text)) text++;
@@ -21,7 +21,7 @@ static char *trim(char *text) {
 
 bool rvp_budget_parse_percent(struct rvp_budget *budget, const char *text) {
   char *end;
-  budget->limit = roundl(strtold(text, &end) * (MILLION / 100.0L));
+  budget->limit = roundl(strtold(text, &end) * (million / 100));
   budget->relative = true;
   return end != text && isfinite(budget->limit) && strcmp(end + strspn(end, " "), "%") == 0;
 }
@@ -193,7 +193,7 @@ static void print_verdict(const struct rvp_budget *budget, const struct rvp_audi
   }
   printf(", at %s ", budget->at_least ? "least" : "most");
   if (budget->relative)
-    printf("%+Lg%%", budget->limit / (MILLION / 100.0L));
+    printf("%+Lg%%", budget->limit / (million / 100));
   else
     print_figure(budget->limit);
   putchar('\n');
@@ -207,7 +207,7 @@ static bool judge(const struct rvp_budget *budget, struct rvp_audit *audit, stru
     return false;
   /* Whole numbers throughout, so that a figure exactly at its limit passes. */
   long double excess =
-      budget->relative ? (figure - base) * MILLION - base * budget->limit : figure - budget->limit;
+      budget->relative ? (figure - base) * million - base * budget->limit : figure - budget->limit;
   bool over = budget->at_least ? excess < 0 : excess > 0;
   audit->over += over;
   print_verdict(budget, audit, subject, figure, base, over);

@@ -48,12 +48,16 @@ def one_a_cycle(records, channel=PLAIN):
     return "".join(record.on(channel) + "tick 1\n" for record in records)
 
 
-def corpus_records(case):
-    """The records in one of the corpus's commit logs."""
+def log_records(log):
+    """The records in a commit log of Spike's."""
     return [
         Record(int(pc, 16), int(insn, 16), int(rd or 0), int(value or "0", 16), int(hart))
-        for hart, pc, insn, rd, value in COMMIT.findall(firmware.corpus_log(case))
+        for hart, pc, insn, rd, value in COMMIT.findall(log)
     ]
+
+
+def corpus_records(case):
+    return log_records(firmware.corpus_log(case))
 
 
 def play(model, script, *plusargs, **options):

@@ -2,15 +2,12 @@
 
 import ctypes
 import json
-import re
 import shutil
 import struct
-from collections import namedtuple
 
-from support import firmware
+from support import firmware, replay
 from support.programs import Output, run
 
-Record = namedtuple("Record", "hart pc insn rd value")
 RECORD = struct.Struct("4I4Q")
 HAS_CYCLE = 1
 
@@ -21,14 +18,6 @@ def build_work(checkout, version):
     sources = [checkout / name for name in ("work.c", "uart/port.c", "spi/port.c")]
     flags = f"-O1 -DVERSION={version}"
     return firmware.build(checkout / f"work{version}.elf", *sources, flags=flags)
-
-
-def log_records(log):
-    commit = rb"core +(\d+): \d 0x(\w+) \(0x(\w+)\)(?:.*? x ?(\d+) +0x(\w+))?"
-    return [
-        Record(int(hart), int(pc, 16), int(insn, 16), int(rd or 0), int(value or "0", 16))
-        for hart, pc, insn, rd, value in re.findall(commit, log)
-    ]
 
 
 def packed(records, cpi=None, sp=True):
@@ -47,14 +36,14 @@ class Recording:
     @classmethod
     def on_spike(cls, programs, spike, elf):
         log = run(spike, "--isa=rv32imac_zicsr", "--log-commits", elf).stderr
-        records = log_records(log)
+        records = replay.log_records(log)
         while records[-1] == records[-2]:  # The firmware spins until Spike notices its exit.
             records.pop()
         return cls(programs, elf, records)
 
     @classmethod
     def of_corpus(cls, programs, case):
-        return cls(programs, firmware.corpus_elf(case), log_records(firmware.corpus_log(case)))
+        return cls(programs, firmware.corpus_elf(case), replay.corpus_records(case))
 
     def play(self, folder, cpi=None, counters=None, labels=None, length=None, sp=True, **options):
         """Each instruction costs `cpi` cycles (the first costs one) and each counter's value."""
