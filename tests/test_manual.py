@@ -34,7 +34,7 @@ def test_the_option_page_has_every_option_and_default(programs):
 def test_the_c_example(programs, tmp_path):
     source = re.search(r"(?s)```c\n(.*?)```", (ROOT / "docs" / "c-api.md").read_text())[1]
     (tmp_path / "example.c").write_text(source)
-    link = [f"-L{programs.build}", "-lrvprof", f"-Wl,-rpath,{programs.build}"]
+    link = [f"-L{programs.build}/hook", "-lrvprof", f"-Wl,-rpath,{programs.build}/hook"]
     run("cc", "-Wall", "-Werror", f"-I{ROOT}/hook/include", "example.c", *link, cwd=tmp_path)
     run("./a.out", cwd=tmp_path)
     output = Output(tmp_path / "rvprof-out")

@@ -15,9 +15,9 @@ static inline uint32_t function_of(struct rvp_tracker *tracker, const struct rvp
 static void drop_overwritten_frames(struct rvp_tracker *tracker, uint64_t return_address) {
   struct rvp_stack *stack = tracker->hart->stack;
   uint64_t sp = tracker->hart->x[RVP_SP];
-  for (uint32_t index = stack->depth;
-       index-- > 1 && stack->frames[index].kind != RVP_FRAME_HANDLER;) {
+  for (uint32_t index = stack->depth; index-- > 1;) {
     const struct rvp_frame *frame = &stack->frames[index];
+    if (frame->kind == RVP_FRAME_HANDLER) return;
     if (frame->kind == RVP_FRAME_CALL && frame->sp == sp &&
         frame->return_address == return_address) {
       rvp_stack_return_to(tracker, index, RVP_ABANDONED);

@@ -308,11 +308,11 @@ static inline uint64_t rvp_register(const struct rvp_hart_state *hart, unsigned 
 
 static inline const struct rvp_code *rvp_code_at(const struct rvp_tracker *tracker,
                                                  uint32_t index) {
-  return (const struct rvp_code *)(const void *)tracker->codes.rows + index;
+  return (const struct rvp_code *)tracker->codes.rows + index;
 }
 
 static inline struct rvp_node *rvp_node_at(const struct rvp_tracker *tracker, uint32_t index) {
-  return (struct rvp_node *)(void *)tracker->nodes.rows + index;
+  return (struct rvp_node *)tracker->nodes.rows + index;
 }
 
 /* The code of a hart's latest record; NULL before its first. */

@@ -10,7 +10,7 @@ struct rvp_row {
 };
 
 struct rvp_table {
-  char *rows;
+  void *rows;
   uint32_t *buckets; /* Row plus one. Only the first mask + 1 are in use. */
   size_t stride;
   uint32_t count, limit, mask;
@@ -27,7 +27,7 @@ void rvp_table_close(struct rvp_table *table);
 void *rvp_table_add(struct rvp_table *table, uint32_t hash);
 
 static inline void *rvp_table_row(const struct rvp_table *table, uint32_t index) {
-  return table->rows + index * table->stride;
+  return (char *)table->rows + index * table->stride;
 }
 
 /* Runs over the index of every row that may have this hash. */

@@ -36,7 +36,7 @@ static void write_elf(const char *path, const uint32_t *words, uint32_t count) {
       {0, SHT_SYMTAB, 0, 0, symbols, names - symbols, NAME_SECTION, 1, 4, sizeof(Elf32_Sym)},
       {0, SHT_STRTAB, 0, 0, names, (count + 1) * NAME_SIZE, 0, 0, 1, 0}};
   FILE *file = fopen(path, "w");
-  assert_non_null(file);
+  if (!file) abort();
   put(file, &header, sizeof header);
   put(file, sections, sizeof sections);
   static const uint32_t zeros[TOY_WORDS];
