@@ -149,12 +149,13 @@ static bool try_from(struct fault_plan plan, unsigned long *next) {
   pid_t child = fflush(NULL) == 0 ? fork() : -1;
   require(child >= 0, "fork");
   if (child == 0) remove_outputs();
-  for (; child == 0; ++*next) {
+  while (child == 0) {
     plan.countdown = *next;
     const char *problem = try_plan(plan);
     if (problem) (void)fprintf(stderr, "It %s. Its messages:\n%s", problem, messages);
     if (problem || plan.trace) _exit(1);
     if (fault_plan.countdown) _exit(ALL_WELL);
+    ++*next;
   }
   int status;
   require(waitpid(child, &status, 0) == child, "waitpid");
@@ -184,14 +185,16 @@ int main(int argc, char **argv) {
   subject.main = strcmp(*subject.argv, "rvprof") == 0        ? rvprof_main
                  : strcmp(*subject.argv, "rvprof-live") == 0 ? rvprof_live_main
                                                              : c_api_main;
-  subject.status = run((struct fault_plan){NO_FAULT});
+  subject.status = run((struct fault_plan){.kind = NO_FAULT});
   require(subject.status != 1 && subject.status != 2, messages);
   subject.message_length = strlen(messages);
   subject.file_count = list_outputs(subject.files);
   read_file("printed", &subject.printed);
 
-  bool ok = try_all("allocation", (struct fault_plan){ALLOCATION_FAULT, .spare_json = spare_json});
+  bool ok = try_all("allocation",
+                    (struct fault_plan){.kind = ALLOCATION_FAULT, .spare_json = spare_json});
   ok &= try_all("output call", (struct fault_plan){.kind = OUTPUT_FAULT});
-  ok &= try_all("output call and all after", (struct fault_plan){OUTPUT_FAULT, .lasting = true});
+  ok &= try_all("output call and all after",
+                (struct fault_plan){.kind = OUTPUT_FAULT, .lasting = true});
   return !ok;
 }
