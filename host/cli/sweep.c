@@ -131,7 +131,7 @@ static bool tally(struct rvp_ranking *ranking, struct rvp_map *places,
                   const struct rvp_function_cost *cost) {
   uint32_t *place = rvp_map_slot(places, cost->function, 0);
   if (!place) return false;
-  if (*place == RVP_NONE) {
+  if (*place >= ranking->count) {
     *place = ranking->count;
     return RVP_APPEND(ranking->functions, ranking->count, cost);
   }
