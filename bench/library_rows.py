@@ -12,7 +12,8 @@ from workloads import Bench
 def hook(bench: Bench) -> Iterator[Row]:
     elf = bench.calls(bench.sized(1_000_000))
     report = bench.build / "hook.callgrind"
-    total = host_instructions(bench.replay(elf, bench.records(elf)), report, "rvprof_retire")
+    command = bench.replay(elf, bench.records(elf))
+    total = host_instructions(command, report, "rvprof_retire", inside=True)
     records = bench.counted()
     what = "`rvprof_retire`, host instructions a record"
     yield Row(what, "", total / records, "{}", f"{records:,} records, with cycles", 60, 30)

@@ -42,13 +42,10 @@ def output_and_peak_mib(command: str) -> tuple[str, float]:
     return done.stdout, int(done.stderr.split()[-1]) / 1024
 
 
-def host_instructions(command: str, report: Path, inside: str | None = None) -> int:
-    """Counted by callgrind, in the whole program or in one function and its callees."""
-    only = [f"--toggle-collect={inside}"] if inside else []
-    shell(
-        words("valgrind", "--tool=callgrind", f"--callgrind-out-file={report}", *only)
-        + " "
-        + command
-    )
+def host_instructions(command: str, report: Path, function: str, inside: bool) -> int:
+    """Counted by callgrind, either inside a function and its callees or everywhere else."""
+    part = [f"--toggle-collect={function}", f"--collect-atstart={'no' if inside else 'yes'}"]
+    callgrind = words("valgrind", "--tool=callgrind", f"--callgrind-out-file={report}", *part)
+    shell(f"{callgrind} {command}")
     [total] = re.findall(r"^totals: (\d+)", report.read_text(), re.MULTILINE)
     return int(total)

@@ -22,21 +22,23 @@ def profiled(bench: Bench, core: str, elf: Path) -> str:
 
 
 def overhead(bench: Bench, core: str, title: str) -> Row:
-    """The difference between two lengths of run leaves out what opening and writing cost."""
-    report = bench.folder / "model.callgrind"
+    """The steady cost: the difference between two lengths of run, without the last write."""
+
+    def count(command: str, monitor: str) -> int:
+        report = bench.build / f"{core}-{monitor}.callgrind"
+        return host_instructions(command, report, "rvp_session_end", inside=False)
+
     ours, empty, records = [], [], []
-    for rounds in (0, 1):
+    for rounds in (1, 2):
         elf = bench.calls(rounds * ROUND, core)
-        ours.append(host_instructions(profiled(bench, core, elf), report))
+        # Under callgrind the run can last long enough for a snapshot.
+        ours.append(count(profiled(bench, core, elf) + " +rvprof_snapshot_every=0", "rvprof"))
         records.append(bench.counted())
-        empty.append(host_instructions(words(model(bench, core, "empty"), elf), report))
+        empty.append(count(words(model(bench, core, "empty"), elf), "empty"))
     with_ours, with_empty = ((n[1] - n[0]) / (records[1] - records[0]) for n in (ours, empty))
-    once = (ours[0] - empty[0]) / 1e6
-    detail = (
-        f"{with_ours:,.0f}, {with_empty:,.0f} a record; and {once:.0f} M once, to open and write"
-    )
     percent = 100 * (with_ours / with_empty - 1)
     what = f"Verilated {title} with rvprof, host instructions"
+    detail = f"{with_ours:,.0f}, {with_empty:,.0f} a record"
     return Row(what, "an empty monitor", percent, "+{}%", detail, 1.5, 0.5)
 
 

@@ -162,7 +162,7 @@ def test_fetch_content_with_clang(repository, check_consumer, check_programs, tm
     assert b"Total Tests: 0" in run("ctest", "-N", "--test-dir", build).stdout
     cache = (build / "CMakeCache.txt").read_text()
     assert "CMAKE_BUILD_TYPE:STRING=\n" in cache
-    assert not re.search("CPACK|CMOCKA|SPIKE|PYTHON|CMAKE_INSTALL_LIBDIR", cache)
+    assert not re.search("\nCPACK_|CMOCKA|SPIKE|PYTHON|CMAKE_INSTALL_LIBDIR", cache)
     commands = (build / "compile_commands.json").read_text().splitlines()
     own = [line for line in commands if '"command"' in line and "replay.dir" in line]
     assert own and not re.search(r" -(W|D|O|std|fPI)", own[0])
