@@ -8,6 +8,6 @@
 #undef main
 
 int main(void) {
-  for (int i = 0; i < ROUNDS; i++) one_round();
+  for (volatile int i = 0; i < ROUNDS; i++) one_round(); /* Unrolled, it would grow the tree. */
   return 0;
 }
