@@ -48,7 +48,7 @@ static void describe_input(struct rvp_error *message, const struct rvp_trace_sum
                   trace->format->name, shown);
   else
     rvp_error_set(message, "%s: no trace in a known format (%s); the first line is \"%s\"", name,
-                  rvp_format_names(), shown);
+                  rvp_trace_format_names(), shown);
   free(line);
 }
 

@@ -23,7 +23,7 @@ static const struct rvp_flag own_flags[OWN_FLAG_COUNT] = {
     [VERSION] = {.name = "version", .help = "print the version"},
 };
 
-const char *rvp_format_names(void) {
+const char *rvp_trace_format_names(void) {
   static char names[256];
   names[0] = '\0';
   for (size_t i = 0; rvp_trace_format_at(i); i++) {
@@ -98,9 +98,9 @@ static bool set_own(struct rvp_request *request, int flag, const char *value,
     request->input = value;
     return true;
   case FORMAT:
-    request->format = rvp_format_find(value);
+    request->format = rvp_trace_format_find(value);
     return request->format ||
-           rvp_fail(error, "--format=%s: the formats are %s", value, rvp_format_names());
+           rvp_fail(error, "--format=%s: the formats are %s", value, rvp_trace_format_names());
   case SPIKE_PLUGIN: return request->spike_plugin = true;
   case TRACE_CALLS: return request->trace_calls = true;
   case ECHO: return request->echo = true;

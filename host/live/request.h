@@ -10,9 +10,9 @@ struct rvp_setting {
 
 /* Its texts point into argv. */
 struct rvp_request {
-  const char *input;               /* NULL: standard input, or the simulator. */
-  char **command;                  /* The simulator's words, or NULL. */
-  const struct rvp_format *format; /* NULL: recognise it. */
+  const char *input;                     /* NULL: standard input, or the simulator. */
+  char **command;                        /* The simulator's words, or NULL. */
+  const struct rvp_trace_format *format; /* NULL: recognise it. */
   bool trace_calls, echo, spike_plugin;
   bool answered;                /* It was --help or --version, and nothing is left to do. */
   struct rvp_setting *settings; /* The caller frees them, also after a failure. */
@@ -24,4 +24,4 @@ enum rvprof_status rvp_request_parse(struct rvp_request *request, char **argumen
                                      struct rvp_options *options, struct rvp_error *error);
 
 /* "spike, ibex, ...". The text is static. */
-const char *rvp_format_names(void);
+const char *rvp_trace_format_names(void);

@@ -85,7 +85,7 @@ static bool wants_to_stop(const struct run *run) {
 
 static void hint_once(struct run *run) {
   if (run->hinted || run->options->quiet || !rvp_pacer_sees_no_buffering(&run->input.pacer)) return;
-  run->hinted = rvp_trace_summary(run->trace).format == rvp_format_find("spike");
+  run->hinted = rvp_trace_summary(run->trace).format == rvp_trace_format_find("spike");
   if (run->hinted) rvp_hint_at_buffering(run->options);
 }
 

@@ -39,7 +39,7 @@ bool rvp_simulator_start(struct rvp_simulator *simulator, const struct rvp_reque
                          const struct rvp_options *options, struct rvp_input *log,
                          struct rvp_error *error) {
   char **command = request->command;
-  bool may_be_spike = !request->format || request->format == rvp_format_find("spike");
+  bool may_be_spike = !request->format || request->format == rvp_trace_format_find("spike");
   size_t options_start = may_be_spike ? rvp_spike_options_start(command, &options->elfs) : 0;
   *simulator = (struct rvp_simulator){.name = command[0], .has_own_log = options_start};
   bool relays = options_start && isatty(STDOUT_FILENO) && rvp_terminal_has_cursor(stderr);

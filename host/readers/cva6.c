@@ -286,7 +286,7 @@ static bool recognise_pair(struct rvp_text previous, struct rvp_text text) {
   return header.kind == HEADER && commit.kind == COMMIT && header.record.pc == commit.record.pc;
 }
 
-const struct rvp_format rvp_cva6_format = {
+const struct rvp_trace_format rvp_cva6_format = {
     .name = "cva6",
     .description = "CVA6's trace_rvfi_hart_00.dasm or trace_hart_00.dasm",
     .state_size = sizeof(struct cva6),

@@ -3,18 +3,18 @@
 #include "readers/reader.h"
 #include "support/array.h"
 
-extern const struct rvp_format rvp_spike_format, rvp_cva6_format, rvp_ibex_format,
+extern const struct rvp_trace_format rvp_spike_format, rvp_cva6_format, rvp_ibex_format,
     rvp_rocket_format, rvp_plain_format;
 
-static const struct rvp_format *const formats[] = {
+static const struct rvp_trace_format *const formats[] = {
     &rvp_spike_format, &rvp_cva6_format, &rvp_ibex_format, &rvp_rocket_format, &rvp_plain_format,
 };
 
-const struct rvp_format *rvp_trace_format_at(size_t index) {
+const struct rvp_trace_format *rvp_trace_format_at(size_t index) {
   return index < RVP_LENGTH(formats) ? formats[index] : NULL;
 }
 
-const struct rvp_format *rvp_format_find(const char *name) {
+const struct rvp_trace_format *rvp_trace_format_find(const char *name) {
   for (size_t i = 0; i < RVP_LENGTH(formats); i++)
     if (strcasecmp(formats[i]->name, name) == 0) return formats[i];
   return NULL;

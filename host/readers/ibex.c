@@ -134,7 +134,7 @@ static enum rvp_likeness recognise(struct rvp_text text) {
   return is_row || is_header(text) ? RVP_CERTAIN : RVP_UNLIKE;
 }
 
-const struct rvp_format rvp_ibex_format = {
+const struct rvp_trace_format rvp_ibex_format = {
     .name = "ibex",
     .description = "Ibex's trace_core_*.log",
     .state_size = sizeof(struct rvp_suspect),

@@ -191,7 +191,7 @@ static enum rvp_likeness recognise(struct rvp_text text) {
   return is_row ? RVP_POSSIBLE : RVP_UNLIKE;
 }
 
-const struct rvp_format rvp_plain_format = {
+const struct rvp_trace_format rvp_plain_format = {
     .name = "plain",
     .description = "CYCLE PC [INSN], with spaces, tabs or commas",
     .state_size = sizeof(struct plain),

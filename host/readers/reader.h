@@ -38,7 +38,7 @@ enum rvp_likeness {
   RVP_CERTAIN
 };
 
-struct rvp_format {
+struct rvp_trace_format {
   const char *name; /* For --format. */
   const char *description;
   size_t state_size;
@@ -72,5 +72,5 @@ void rvp_emit(struct rvp_reading *reading, struct rvprof_record record);
 void rvp_note_damage(struct rvp_reading *reading);
 
 /* The formats in turn, then NULL. */
-const struct rvp_format *rvp_trace_format_at(size_t index);
-const struct rvp_format *rvp_format_find(const char *name);
+const struct rvp_trace_format *rvp_trace_format_at(size_t index);
+const struct rvp_trace_format *rvp_trace_format_find(const char *name);

@@ -214,7 +214,7 @@ static enum rvp_likeness recognise(struct rvp_text text) {
   return parse(text).is_whole ? RVP_CERTAIN : RVP_UNLIKE;
 }
 
-const struct rvp_format rvp_rocket_format = {
+const struct rvp_trace_format rvp_rocket_format = {
     .name = "rocket",
     .description = "Rocket's and Chipyard's +verbose",
     .state_size = sizeof(struct rocket),

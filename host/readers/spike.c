@@ -216,7 +216,7 @@ static enum rvp_likeness recognise(struct rvp_text text) {
   return imitated && line.record.pc != BOOT_ROM ? RVP_POSSIBLE : RVP_CERTAIN;
 }
 
-const struct rvp_format rvp_spike_format = {
+const struct rvp_trace_format rvp_spike_format = {
     .name = "spike",
     .description = "Spike's --log-commits or -l",
     .state_size = sizeof(struct spike),

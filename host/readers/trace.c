@@ -17,7 +17,7 @@ struct undecided {
 
 struct rvp_trace {
   struct rvp_trace_options options;
-  const struct rvp_format *format;
+  const struct rvp_trace_format *format;
   struct rvp_reading reading;
   struct rvp_prefixes prefixes;
   uint64_t long_lines, first_long_line;
@@ -101,7 +101,7 @@ static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
   rvp_take(&text, "\xef\xbb\xbf");
   bool possible = false;
   for (size_t i = 0; text.at < text.end && i < MOST_FORMATS && rvp_trace_format_at(i); i++) {
-    const struct rvp_format *format = rvp_trace_format_at(i);
+    const struct rvp_trace_format *format = rvp_trace_format_at(i);
     enum rvp_likeness likeness = format->recognise(text);
     if (likeness == RVP_POSSIBLE && undecided->lines && format->recognise_pair &&
         format->recognise_pair(undecided->latest, text))

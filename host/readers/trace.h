@@ -6,7 +6,7 @@
 enum { RVP_LONGEST_LINE = 1 << 20 };
 
 struct rvp_trace_options {
-  const struct rvp_format *format; /* NULL: recognise it. */
+  const struct rvp_trace_format *format; /* NULL: recognise it. */
   struct rvp_sink sink;
   unsigned xlen;     /* Of the ELF, or 0. */
   bool echo;         /* Each line goes to the sink as text, after its records. */
@@ -15,8 +15,8 @@ struct rvp_trace_options {
 
 /* What the user should know about the input so far. */
 struct rvp_trace_summary {
-  const struct rvp_format *format; /* NULL while none is recognised. */
-  const char *first_line;          /* Its start; "" while all were blank. */
+  const struct rvp_trace_format *format; /* NULL while none is recognised. */
+  const char *first_line;                /* Its start; "" while all were blank. */
   uint64_t damaged_lines, first_damaged_line;
   uint64_t long_lines, first_long_line;
   bool ends_lines_with_cr; /* Alone, so nothing was read. */

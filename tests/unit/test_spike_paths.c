@@ -23,7 +23,8 @@ static const char *const logs[] = {
 
 static struct transcript by_path(bool portable, const char *log, size_t length, size_t first,
                                  size_t piece) {
-  struct rvp_trace_options options = {.format = rvp_format_find("spike"), .line_by_line = portable};
+  struct rvp_trace_options options = {.format = rvp_trace_format_find("spike"),
+                                      .line_by_line = portable};
   return transcribe(options, log, length, first, piece);
 }
 

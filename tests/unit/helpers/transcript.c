@@ -49,7 +49,7 @@ struct transcript transcribe(struct rvp_trace_options options, const void *bytes
 }
 
 static struct rvp_trace_options options_for(const char *format, unsigned xlen) {
-  struct rvp_trace_options options = {.format = format ? rvp_format_find(format) : NULL,
+  struct rvp_trace_options options = {.format = format ? rvp_trace_format_find(format) : NULL,
                                       .xlen = xlen};
   if (format && !options.format) abort();
   return options;
