@@ -88,6 +88,8 @@ static bool parse_header(struct rvp_text text, struct line *line) {
   if (rvp_take(&rest, "INTERRUPT")) line->record.flags = RVPROF_INTR;
   rvp_take_blanks(&rest);
   if (!rvp_take(&rest, "0:")) return false;
+  rvp_take_blanks(&rest);
+  if (rest.at < rest.end && *rest.at != '0') return false; /* A program's "core 0: up". */
   if (!take_number(&rest, &line->record.pc) || !take_word(&rest, &line->record))
     line->kind = DAMAGED;
 
@@ -279,8 +281,7 @@ static enum rvp_likeness recognise(struct rvp_text text) {
   return line.kind == HEADER || line.kind == COMMIT ? RVP_POSSIBLE : RVP_UNLIKE;
 }
 
-/* After spike-dasm, the stock trace is only told from Spike v1.0.0's by not booting as that does.
- */
+/* After spike-dasm, the stock trace differs from Spike v1.0.0's only in how it boots. */
 static bool recognise_pair(struct rvp_text previous, struct rvp_text text) {
   struct line header = parse(previous), commit = parse(text);
   return header.kind == HEADER && commit.kind == COMMIT && header.record.pc == commit.record.pc;

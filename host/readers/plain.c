@@ -1,12 +1,13 @@
 /* "CYCLE PC [INSN]" lines, for any core. The cycle is decimal and the others hexadecimal; each may
  * have "0x" and quotes. A header may give the columns another order, and add a hart and others. */
+#include <ctype.h>
 #include <strings.h>
 
 #include "readers/unmarked_trap.h"
 #include "support/array.h"
 
 enum column { CYCLE, PC, INSN, HART, COLUMN_COUNT };
-enum { MOST_FIELDS = 32, ABSENT = MOST_FIELDS };
+enum { MOST_FIELDS = 32, ABSENT = MOST_FIELDS, FULL_PC_WIDTH = 8, LONGEST_BARE_ROW = 80 };
 
 struct layout {
   unsigned position[COLUMN_COUNT];
@@ -19,12 +20,29 @@ static const struct layout default_layout = {.position = {0, 1, 2, ABSENT}, .fie
 struct plain {
   struct rvp_suspect suspect;
   struct layout header;
+
+  /* How rows have looked. Nothing else tells one from a cut row, or from output in front of it. */
+  uint32_t widths[COLUMN_COUNT]; /* A bit for each number of characters. */
+  unsigned latest_field_count;
+  uint64_t latest_cycle;
+
+  /* A row whose last field is oddly short waits for another: at the end of the input, it is cut. */
+  bool has_short_row;
+  enum column short_column;
+  struct rvprof_record short_row;
 };
 
 struct fields {
   struct rvp_text at[MOST_FIELDS];
   unsigned count; /* Without empty ones at the end. */
   char delimiter; /* The layout's, if the line has it. */
+};
+
+struct row {
+  const char *start;
+  struct fields fields;
+  const struct layout *layout;
+  struct rvprof_record record;
 };
 
 static bool is_one_of(char letter, const char *letters) {
@@ -149,33 +167,105 @@ static bool is_damaged_row(const struct fields *fields, const struct layout *lay
   return has_cycle && looks_numeric(fields->at[pc]);
 }
 
-static const char *read_line(struct rvp_reading *reading, struct rvp_text text) {
-  struct plain *plain = reading->state;
-  struct fields fields;
-  split(text, plain->header.delimiter, &fields);
-  const struct layout *layout = layout_of(plain, &fields);
-  struct rvprof_record record;
-  struct layout header;
-  if (parse_row(&fields, layout, &record)) {
-    uint64_t upper = record.pc >> 32;
-    if (reading->xlen == 32 && upper != 0 && upper != UINT32_MAX)
-      reading->caveat = "the trace has pcs above 32 bits, but the ELF is RV32; pcs are read as "
-                        "hexadecimal";
-    rvp_emit_unmarked(reading, &plain->suspect, record, RVP_NO_SUSPICION);
-  } else if (parse_header(text, &header)) {
-    plain->header = header;
-  } else if (is_damaged_row(&fields, layout)) {
-    rvp_note_damage(reading);
-    reading->next_flags |= RVPROF_AFTER_GAP;
-  } else if (fields.count && !rvp_take(&(struct rvp_text){text.at, text.end}, "#")) {
-    return NULL;
-  }
-  return text.at;
+static uint32_t width_bit(const struct fields *fields, unsigned position) {
+  size_t width = position < fields->count ? rvp_text_length(fields->at[position]) : 0;
+  return 1U << (width < 32 ? width : 0);
 }
 
+static bool follows_on(const struct plain *plain, const struct row *row) {
+  return row->record.cycle >= plain->latest_cycle &&
+         plain->widths[PC] & width_bit(&row->fields, row->layout->position[PC]);
+}
+
+static bool parse(const struct plain *plain, struct rvp_text text, struct row *row) {
+  row->start = text.at;
+  split(text, plain->header.delimiter, &row->fields);
+  row->layout = layout_of(plain, &row->fields);
+  return parse_row(&row->fields, row->layout, &row->record);
+}
+
+/* Where the testbench prints both, the program's output can stand in front of a row. */
+static bool parse_after_output(const struct plain *plain, struct rvp_text text, struct row *found) {
+  const char *first = text.at;
+  if (!plain->latest_field_count || plain->latest_field_count > COLUMN_COUNT) return false;
+  if (rvp_text_length(text) > LONGEST_BARE_ROW) text.at = text.end - LONGEST_BARE_ROW;
+  for (text.at++; text.at < text.end; text.at++) {
+    struct row row;
+    bool starts_number = isdigit((uint8_t)*text.at) && !isdigit((uint8_t)text.at[-1]);
+    if (!starts_number || !parse(plain, text, &row) || !follows_on(plain, &row) ||
+        row.fields.count != plain->latest_field_count ||
+        rvp_text_length(row.fields.at[row.layout->position[PC]]) < FULL_PC_WIDTH)
+      continue;
+    while (row.start > first && row.start[-1] == ' ') row.start--;
+    *found = row;
+    return true;
+  }
+  return false;
+}
+
+static void release_short_row(struct rvp_reading *reading, struct plain *plain) {
+  if (plain->has_short_row)
+    rvp_emit_unmarked(reading, &plain->suspect, plain->short_row, RVP_NO_SUSPICION);
+  plain->has_short_row = false;
+}
+
+static void take_row(struct rvp_reading *reading, struct plain *plain, const struct row *row) {
+  uint64_t upper = row->record.pc >> 32;
+  if (reading->xlen == 32 && upper != 0 && upper != UINT32_MAX)
+    reading->caveat = "the trace has pcs above 32 bits, but the ELF is RV32; pcs are read as "
+                      "hexadecimal";
+  for (enum column column = PC; column <= INSN; column++) {
+    unsigned position = row->layout->position[column];
+    uint32_t width = width_bit(&row->fields, position), *seen = &plain->widths[column];
+    if (position == row->fields.count - 1 && !(*seen & width) && *seen > width) {
+      plain->has_short_row = true;
+      plain->short_column = column;
+      plain->short_row = row->record;
+    }
+    *seen |= width;
+  }
+  plain->latest_field_count = row->fields.count;
+  plain->latest_cycle = row->record.cycle;
+  if (!plain->has_short_row)
+    rvp_emit_unmarked(reading, &plain->suspect, row->record, RVP_NO_SUSPICION);
+}
+
+static const char *read_line(struct rvp_reading *reading, struct rvp_text text) {
+  struct plain *plain = reading->state;
+  struct row row;
+  struct layout header;
+  bool is_comment = *text.at == '#', is_row = parse(plain, text, &row);
+  if (!is_comment && !(is_row && follows_on(plain, &row)))
+    is_row |= parse_after_output(plain, text, &row);
+  release_short_row(reading, plain);
+  if (is_row) {
+    take_row(reading, plain, &row);
+  } else if (parse_header(text, &header)) {
+    plain->header = header;
+  } else if (is_damaged_row(&row.fields, row.layout)) {
+    rvp_note_damage(reading);
+    reading->next_flags |= RVPROF_AFTER_GAP;
+  } else if (row.fields.count && !is_comment) {
+    return NULL;
+  }
+  return row.start;
+}
+
+/* Half an instruction word is left to the ELF, but half a pc is of no use. */
 static void finish(struct rvp_reading *reading) {
   struct plain *plain = reading->state;
+  if (!rvp_asks_for_trap(plain->short_row.insn)) plain->short_row.insn = 0;
+  if (plain->has_short_row && plain->short_column == PC)
+    rvp_note_damage(reading);
+  else
+    release_short_row(reading, plain);
   rvp_release_suspect(reading, &plain->suspect);
+}
+
+static bool parse_bare_row(struct rvp_text text, struct rvprof_record *record) {
+  struct fields fields;
+  split(text, '\0', &fields);
+  return fields.count <= default_layout.field_count && parse_row(&fields, &default_layout, record);
 }
 
 /* A sentence can hold the words "cycle" and "pc", but seldom as whole fields of a short line. */
@@ -183,12 +273,16 @@ static enum rvp_likeness recognise(struct rvp_text text) {
   struct layout header;
   if (parse_header(text, &header))
     return header.delimiter || header.field_count <= COLUMN_COUNT ? RVP_CERTAIN : RVP_POSSIBLE;
-  struct fields fields;
   struct rvprof_record record;
-  split(text, '\0', &fields);
-  bool is_row =
-      fields.count <= default_layout.field_count && parse_row(&fields, &default_layout, &record);
-  return is_row ? RVP_POSSIBLE : RVP_UNLIKE;
+  return parse_bare_row(text, &record) ? RVP_POSSIBLE : RVP_UNLIKE;
+}
+
+/* A program may print a table of small numbers, but hardly one address after another. */
+static bool recognise_pair(struct rvp_text previous, struct rvp_text text) {
+  struct rvprof_record first, second;
+  return parse_bare_row(previous, &first) && parse_bare_row(text, &second) &&
+         second.cycle >= first.cycle && first.pc > UINT16_MAX &&
+         (second.pc == first.pc + 2 || second.pc == first.pc + 4);
 }
 
 const struct rvp_trace_format rvp_plain_format = {
@@ -196,6 +290,7 @@ const struct rvp_trace_format rvp_plain_format = {
     .description = "CYCLE PC [INSN], with spaces, tabs or commas",
     .state_size = sizeof(struct plain),
     .recognise = recognise,
+    .recognise_pair = recognise_pair,
     .read = read_line,
     .finish = finish,
 };

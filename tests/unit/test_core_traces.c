@@ -68,6 +68,8 @@ static void cva6_headers(void **state) {
   expect("cva6", 64, "       412 | " HEADER("10", "00001141") " DASM(00001141)\n" PUSH, timed);
   expect("cva6", 64, "*** [rvfi_tracer] WARNING No valid address\n" HEADER("10", "00001141") " @ 7",
          "@7 80000010 1141; ");
+  expect("cva6", 64, HEADER("10", "00001141") " DASM(00001141)\ncore 0: up\n",
+         "80000010 1141; core 0: up\n");
 }
 
 static void cva6_is_not_mistaken_for_spike(void **state) {
@@ -254,6 +256,26 @@ static void plain_traps_and_damage(void **state) {
   expect("plain", 32, "1 2147483648\n", "@1 47483648 0; caveat; ");
 }
 
+static void plain_rows_after_output(void **state) {
+  (void)state;
+  expect("plain", 32,
+         "7 80000000 13\n8 80000004 13\nH9 80000008 13\n5   10 8000000c 13\nsum 12 14\n"
+         "# 11 80000000 13\n",
+         "@7 80000000 13; @8 80000004 13; @9 80000008 13; @10 8000000c 13; H5sum 12 14\n");
+  expect("plain", 32, "cycle,pc\n7,0x80000000\nok8,0x80000004\n",
+         "@7 80000000 0; @8 80000004 0; ok");
+  expect("plain", 32, "7 80000000\n8 80000004\ncrc 1 12345678\nand\nthe\nend\n",
+         "@7 80000000 0; @8 80000004 0; crc 1 12345678\nand\nthe\nend\n");
+}
+
+static void plain_row_cut_by_the_end(void **state) {
+  (void)state;
+  expect("plain", 32, "1 80000000 00001141\n2 8000", "@1 80000000 1141; 1 damaged; ");
+  expect("plain", 32, "1 80000000 00001141\n2 80000002 0101", "@1 80000000 1141; @2 80000002 0; ");
+  expect("plain", 32, "1 80000000 1141\n2 80000002 73", "@1 80000000 1141; @2 80000002 73 trap; ");
+  expect("plain", 32, "1 80000000\n2 1000\n3 1004", "@1 80000000 0; @2 1000 0; @3 1004 0; ");
+}
+
 static void other_traces_are_not_guessed_at(void **state) {
   (void)state;
   const char *cv32e40p = "Time Cycle PC Instr Ctx Decoded instruction\n"
@@ -281,6 +303,8 @@ int main(void) {
       cmocka_unit_test(rocket_cut_lines),
       cmocka_unit_test(plain_spellings),
       cmocka_unit_test(plain_traps_and_damage),
+      cmocka_unit_test(plain_rows_after_output),
+      cmocka_unit_test(plain_row_cut_by_the_end),
       cmocka_unit_test(other_traces_are_not_guessed_at),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
