@@ -7,6 +7,10 @@ out=$build/demo
 elf=$out/demo.elf
 board=$root/fixtures/corpus/src
 isa=rv32imc
+if [[ $root$build == *[[:space:]]* ]]; then
+  echo "demo: Verilator cannot build in a path with a space; move $root" >&2
+  exit 1
+fi
 mkdir -p "$out"
 
 heading() { printf '\n== %s\n' "$1"; }
