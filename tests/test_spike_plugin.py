@@ -197,6 +197,26 @@ def test_a_signal_ends_spike_and_leaves_the_profile(plugin, endless, ending):
         process.send_signal(ending)
         assert process.wait(60) == 0
     assert Output(plugin.out).functions["hang"]["calls"] == 1
+    assert Output(plugin.out).warnings == [f"{ending.name} stopped the run before its end"]
+
+
+def test_signals_that_come_together_end_spike_once(plugin, endless):
+    with plugin.running(plugin.command(endless)) as process:
+        for number in (
+            signal.SIGSTOP,
+            signal.SIGINT,
+            signal.SIGTERM,
+            signal.SIGHUP,
+            signal.SIGCONT,
+        ):
+            process.send_signal(number)
+        assert process.wait(60) == 0
+    assert len(list(plugin.out.iterdir())) == 4
+
+
+def test_harts_past_the_limit_are_named_at_the_start(plugin):
+    done = plugin.run("-p2", firmware.corpus_elf("harts-rv64"), max_harts=1)
+    assert done.stderr.startswith(b"rvprof: Spike has more harts than max-harts=1")
 
 
 def test_snapshot_on_sigusr1(plugin, endless):

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -65,6 +66,8 @@ static bool export_setting(const struct rvp_request *request, const struct rvp_s
 
 enum rvprof_status rvp_become_spike(const struct rvp_request *request, rvprof *profiler,
                                     struct rvp_error *error) {
+  /* A request for a snapshot must not kill Spike before it has loaded the plugin. */
+  (void)signal(SIGUSR1, SIG_IGN);
   char extlib[EXTLIB_SIZE], extension[] = "--extension=rvprof";
   if (!find_plugin(extlib, error)) return RVPROF_FAILED;
   /* The plugin would only warn of a bad ELF or folder, and let Spike run without it. */

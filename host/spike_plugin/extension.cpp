@@ -1,5 +1,9 @@
 /* The extension `rvprof`: ties a guest session to the life of Spike's simulation. */
+#include <atomic>
+#include <cinttypes>
 #include <csignal>
+#include <cstring>
+#include <ctime>
 #include <riscv/extension.h>
 #include <riscv/sim.h>
 
@@ -17,7 +21,7 @@ RVP_EXPOSE(is_interactive, sim_t, debug, bool);
 RVP_EXPOSE(program_and_arguments, htif_t, targs, std::vector<std::string>);
 
 sim_t *simulation;
-void (*stop_spike)(int);
+std::atomic<int> stop_signal;
 
 /* A device with no addresses. Spike ticks it every few thousand instructions, and destroys it with
  * the simulation. */
@@ -28,7 +32,7 @@ public:
   reg_t size() override { return 0; }
 
   void tick(reg_t) override {
-    if (rvp::reached_limit()) simulation->htif_exit(0);
+    if (rvp::reached_limit() || stop_signal) simulation->htif_exit(0);
   }
 
   ~run_observer() override {
@@ -36,22 +40,32 @@ public:
   }
 };
 
-void on_interrupt(int number) {
-  if (is_interactive(*simulation))
+/* A signal that is repeated at once, as by timeout(1), changes nothing. A later one finds Spike
+ * stuck, as in a read of its input, and leaves by exit(), which still writes the profile. */
+void on_stop(int number) {
+  constexpr std::time_t patience_seconds = 2;
+  static std::atomic<std::time_t> first_time;
+  static std::atomic_flag exiting;
+  if (number == SIGINT && is_interactive(*simulation)) {
     ctrlc_pressed = true;
-  else
-    stop_spike(number);
+  } else if (!stop_signal) {
+    first_time = std::time(nullptr);
+    stop_signal = number;
+  } else if (std::time(nullptr) - first_time >= patience_seconds && !exiting.test_and_set()) {
+    std::exit(128 + number);
+  }
 }
 
-/* SIGINT would only open Spike's prompt, and SIGHUP would leave the terminal without echo. Both get
- * the orderly end that Spike gives SIGTERM, but under -d Ctrl-C still returns to the prompt. */
+/* Left to Spike, SIGINT would only open its prompt, and SIGHUP leave the terminal without echo. */
 void stop_on_signals() {
-  struct sigaction action;
-  sigaction(SIGTERM, nullptr, &action);
-  stop_spike = action.sa_handler;
-  std::signal(SIGINT, on_interrupt);
-  sigaction(SIGHUP, nullptr, &action);
-  if (action.sa_handler == SIG_DFL) std::signal(SIGHUP, stop_spike);
+  std::signal(SIGINT, on_stop);
+  std::signal(SIGTERM, on_stop);
+  if (std::signal(SIGHUP, on_stop) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+}
+
+bool warn_of_stop(void *, rvp_profile *profile) {
+  return !stop_signal || rvp_profile_warn(profile, "SIG%s stopped the run before its end",
+                                          sigabbrev_np(stop_signal));
 }
 
 bool set_options(rvprof *profiler, rvp_error *error) {
@@ -87,11 +101,16 @@ rvprof *begin_session(processor_t &processor) {
     return refuse(error.text);
   }
 
+  uint64_t max_harts = rvp_profiler_options(profiler)->max_harts;
   /* The session puts its handlers in front of those that it finds. */
   stop_on_signals();
   rvp_source source{};
   source.no_records = "Spike retired no instruction";
+  source.annotate = warn_of_stop;
   if (rvp_guest_begin(profiler, &source) != RVPROF_OK) return nullptr;
+  if (simulation->get_cfg().nprocs() > max_harts)
+    rvp_session_say("Spike has more harts than max-harts=%" PRIu64 ", and the rest are not counted",
+                    max_harts);
   simulation->add_device(0, std::make_shared<run_observer>());
   return profiler;
 }
