@@ -143,6 +143,13 @@ def test_instances_write_one_profile(profile, stacks, ids, harts):
     assert ("replay.wide.monitor is hart 1" in output.said) == (ids != harts)
 
 
+def test_a_hart_past_the_limit_is_named_once(profile):
+    script = "".join(one_a_cycle(nops(5, hart=hart), PLAIN) for hart in range(3))
+    output = profile(script, "+rvprof_max_harts=1")
+    assert output.said.count("more harts than +rvprof_max_harts=1") == 1
+    assert output.totals["instructions"] == 5
+
+
 def test_events_go_to_the_next_instruction_to_retire(profile, stacks):
     one_to_eight = "events 0807060504030201\n"
     script = one_to_eight + one_a_cycle([Record(0x1000, CALL_0X100_AHEAD, 1, 0x1004)], COUNTING)

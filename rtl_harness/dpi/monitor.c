@@ -1,4 +1,5 @@
 /* Turns what the monitors see into records for the simulation's one profiler. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +28,7 @@ static struct {
   rvprof *profiler;
   struct rvp_monitor *monitors;
   unsigned unfinished;
-  bool started, broken;
+  bool started, broken, too_many_harts;
   enum { AS_OPTIONS_SAY, PAUSED, RESUMED } before_start;
   struct claim *claims;
   uint64_t claim_count, claim_limit;
@@ -128,8 +129,15 @@ static uint32_t hart_for(const struct rvp_monitor *monitor, uint32_t id) {
   }
   uint32_t hart = id;
   while (is_claimed(hart)) hart++;
-  /* Past the limit, this is a hart that the profiler has no room for either, and it says so. */
-  if (simulation.claim_count == simulation.claim_limit) return hart;
+  /* Past the limit, this is a hart that the profiler has no room for either. */
+  if (simulation.claim_count == simulation.claim_limit) {
+    if (!simulation.too_many_harts)
+      rvp_session_say("%s: more harts than +rvprof_max_harts=%" PRIu64
+                      ", and the rest are not counted",
+                      monitor->path, simulation.claim_limit);
+    simulation.too_many_harts = true;
+    return hart;
+  }
   simulation.claims[simulation.claim_count++] = (struct claim){monitor, id, hart};
   if (hart != id) rvp_session_say("hart %u is taken, so %s is hart %u", id, monitor->path, hart);
   return hart;
