@@ -146,6 +146,15 @@ def test_max_instructions_on_a_pipe_that_stays_open(programs, tmp_path):
     assert (written(tmp_path), Output(tmp_path).warnings) == (700, [])
 
 
+def test_a_hart_past_the_limit_ends_the_run(programs, tmp_path):
+    with running(programs, ELF, "-o", tmp_path, "--max-harts=1") as live:
+        live.stdin.write(log(1000) + log(1).replace(b"core   0", b"core   1"))
+        live.stdin.flush()
+        assert live.wait(60) == 1
+        assert b"standard input: more harts than --max-harts=1" in live.stderr.read()
+    assert written(tmp_path) == 1000
+
+
 def test_max_instructions_stops_spike(programs, tmp_path, spike, endless):
     wrapper = script(tmp_path / "sim", f'echo $$ >{tmp_path}/pid; exec {spike} "$@"')
     arguments = [endless, "--max-instructions=50000", "--", wrapper, ISA, endless]
@@ -223,7 +232,7 @@ def test_any_early_allocation_may_fail(programs, tmp_path):
         done = programs.live(*arguments, "--", simulator, env=variables, status=None)
         statuses.add(done.returncode)
         if done.returncode:
-            assert done.returncode > 0 and b"memory" in done.stderr, failing
+            assert done.returncode == 1 and b"memory" in done.stderr, failing
         else:
             assert written(folder) == 10, failing
-    assert statuses >= {0, 1}
+    assert statuses == {0, 1}

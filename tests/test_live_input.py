@@ -135,8 +135,10 @@ def test_disassembly_alone_agrees_with_commits(programs, tmp_path):
 
 def test_output_without_a_log_gets_the_commands_that_work(programs, tmp_path):
     done = programs.live(ELF, "-o", tmp_path, input=b"result: 610 1\n", status=1)
-    assert f"spike --log-commits {ELF} 2>&1 | rvprof-live {ELF}" in done.stderr.decode()
-    assert f"rvprof-live {ELF} -- spike" in done.stderr.decode()
+    assert (
+        f"spike --log-commits --isa=rv32gc {ELF} 2>&1 | rvprof-live {ELF}" in done.stderr.decode()
+    )
+    assert f"rvprof-live {ELF} -- spike --isa=rv32gc {ELF}" in done.stderr.decode()
     assert done.stdout == b"result: 610 1\n" and not list(tmp_path.iterdir())
 
 

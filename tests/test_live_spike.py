@@ -52,6 +52,16 @@ def test_running_spike(programs, tmp_path, spike, expected, command):
     assert b"hint" not in done.stderr
 
 
+def test_a_file_named_after_spike_is_not_spike(programs, tmp_path, recorded, expected):
+    assert programs.profile(tmp_path, ELF, "--", "cat", recorded).folded == expected
+
+
+def test_the_advised_command_works(programs, tmp_path, spike):
+    advice = programs.live(ELF, "-o", tmp_path, input=b"", status=1).stderr.decode()
+    words = advice.rpartition(" -- spike ")[2].split()
+    assert programs.profile(tmp_path, ELF, "--", spike, *words).functions["fib"]["calls"] == 1973
+
+
 @pytest.mark.parametrize("option", ["--log={}", "--log {}"])
 def test_the_users_own_log_file_is_still_written(programs, tmp_path, spike, recorded, option):
     words = option.format(tmp_path / "mine.log").split()

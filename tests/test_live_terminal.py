@@ -111,6 +111,39 @@ def test_trace_calls_shows_each_call_indented_and_timed(programs, tmp_path):
     assert {len(indent) // 2 for _, indent, what in rows if what == "call fib"} == set(range(2, 17))
 
 
+def test_the_programs_output_cuts_into_no_event(programs, tmp_path, spike):
+    arguments = [ELF, "-o", tmp_path, "--trace-calls"]
+    piped = programs.live(*arguments, input=log().replace(b"core", b"result: core", 1))
+    started = programs.live(*arguments, "--", spike, ISA, ELF)
+    for done in (piped, started):
+        assert b"result:" in done.stdout
+        lines = [line for line in done.stdout.splitlines() if b"hart 0" in line]
+        assert lines and all(re.fullmatch(rb"[ \d]{12}  hart 0  [][\w .]+", line) for line in lines)
+
+
+def test_spikes_prompt_reads_the_terminal(programs, tmp_path, spike):
+    (tmp_path / "commands").write_text("rs 10\n")
+    arguments = [
+        ELF,
+        "-o",
+        tmp_path,
+        "--",
+        spike,
+        "-d",
+        f"--debug-cmd={tmp_path}/commands",
+        ISA,
+        ELF,
+    ]
+    screen, device = pty.openpty()
+    streams = dict.fromkeys(("stdout", "stderr"), device)
+    with running(programs, *arguments, env=os.environ | {"TERM": "xterm"}, **streams) as live:
+        os.write(screen, b"quit\n")
+        assert live.wait(60) == 0
+    os.close(screen)
+    os.close(device)
+    assert Output(tmp_path).totals["instructions"] == 10
+
+
 def test_trace_calls_shows_traps_and_switches(programs, tmp_path):
     assert events(programs, tmp_path, "traps-rv32").count("  trap [ecall 64]\n") == 12
     assert "  switch to " in events(programs, tmp_path, "fibers-rv64")

@@ -24,7 +24,8 @@ bool rvp_warn_of_faults(struct rvp_profile *profile, const struct rvp_trace_summ
 }
 
 static const char *example_elf(const struct rvp_options *options) {
-  return options->elfs.count == 1 ? options->elfs.items[0] : "fw.elf";
+  bool is_plain = options->elfs.count == 1 && !strchr(options->elfs.items[0], '@');
+  return is_plain ? options->elfs.items[0] : "fw.elf";
 }
 
 static void describe_input(struct rvp_error *message, const struct rvp_trace_summary *trace,
@@ -54,7 +55,7 @@ static void describe_input(struct rvp_error *message, const struct rvp_trace_sum
 
 void rvp_explain_no_records(struct rvp_error *message, const struct rvp_trace_summary *trace,
                             const struct rvp_input *input, const struct rvp_simulator *simulator,
-                            const struct rvp_options *options) {
+                            rvprof *profiler) {
   if (simulator && !*trace->first_line) {
     rvp_error_set(
         message, "%s: it logged no instruction; %s", simulator->name,
@@ -64,13 +65,14 @@ void rvp_explain_no_records(struct rvp_error *message, const struct rvp_trace_su
     return;
   }
   describe_input(message, trace, input->name);
-  const char *elf = example_elf(options);
+  const char *elf = example_elf(rvp_profiler_options(profiler));
+  const char *isa = rvp_profiler_progress(profiler).xlen == 32 ? "--isa=rv32gc " : "";
   if (!simulator && input->is_standard && !trace->format)
     rvp_error_set(message,
                   "%s\nSpike writes its log to standard error. Either of these works:\n"
-                  "  spike --log-commits %s 2>&1 | rvprof-live %s\n"
-                  "  rvprof-live %s -- spike %s",
-                  message->text, elf, elf, elf, elf);
+                  "  spike --log-commits %s%s 2>&1 | rvprof-live %s\n"
+                  "  rvprof-live %s -- spike %s%s",
+                  message->text, isa, elf, elf, elf, isa, elf);
 }
 
 void rvp_hint_at_buffering(const struct rvp_options *options) {

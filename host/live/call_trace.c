@@ -26,6 +26,7 @@ static void print_event(void *profiler, const struct rvp_event *event) {
   bool too_deep = event->depth > DEEPEST_INDENT;
   (void)snprintf(text, sizeof text, "%12" PRIu64 "  hart %" PRIu32 "  %*s", event->time,
                  event->hart, 2 * (too_deep ? DEEPEST_INDENT : (int)event->depth), "");
+  rvp_console_start_line();
   print(text);
   if (too_deep) {
     (void)snprintf(text, sizeof text, "(%" PRIu32 ") ", event->depth);

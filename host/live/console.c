@@ -14,6 +14,7 @@ enum { PATIENCE_MS = 200 };
 static struct {
   char buffer[PIPE_BUF]; /* A pipe that has room takes this much without blocking. */
   size_t length;
+  bool in_mid_line;
   int failure;
 } console;
 
@@ -43,6 +44,7 @@ int rvp_console_flush(void) {
 }
 
 void rvp_console_write(const char *bytes, size_t length) {
+  if (length) console.in_mid_line = bytes[length - 1] != '\n';
   while (length) {
     size_t room = sizeof console.buffer - console.length, part = length < room ? length : room;
     memcpy(console.buffer + console.length, bytes, part);
@@ -51,4 +53,8 @@ void rvp_console_write(const char *bytes, size_t length) {
     length -= part;
     if (console.length == sizeof console.buffer) rvp_console_flush();
   }
+}
+
+void rvp_console_start_line(void) {
+  if (console.in_mid_line) rvp_console_write("\n", 1);
 }

@@ -5,5 +5,8 @@
 
 void rvp_console_write(const char *bytes, size_t length);
 
+/* Ends a line that the last text left open. */
+void rvp_console_start_line(void);
+
 /* Returns 0, or the errno that lost some text, now or before. A closed pipe is no error. */
 int rvp_console_flush(void);

@@ -1,6 +1,8 @@
 #include "live/run.h"
 
+#include <inttypes.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include "live/advice.h"
 #include "live/call_trace.h"
@@ -35,8 +37,18 @@ static void fail(struct run *run, int status, const struct rvp_error *error) {
   run->failure = *error;
 }
 
-static void poll_session(struct run *run) {
+/* Only a hart past the limit makes the profiler refuse a reader's record. */
+static void settle(struct run *run) {
   rvp_counter_settle(run->counter);
+  if (!*rvprof_error(run->profiler)) return;
+  struct rvp_error error;
+  rvp_error_set(&error, "%s: more harts than --max-harts=%" PRIu64 "; raise that limit",
+                run->input.name, run->options->max_harts);
+  fail(run, RVPROF_FAILED, &error);
+}
+
+static void poll_session(struct run *run) {
+  settle(run);
   rvp_session_poll();
   run->records_since_poll = 0;
   run->polled_at = rvp_seconds_now();
@@ -148,6 +160,7 @@ static void read_trace(struct run *run, const struct rvp_request *request) {
   else
     read_input(run, request->input);
   rvp_trace_finish(run->trace, run->cut_short);
+  settle(run);
   rvp_counter_free(run->counter);
 
   int cause = rvp_console_flush();
@@ -167,8 +180,10 @@ static int end(struct run *run) {
     rvp_error_set(&run->no_records, "%s came before any instruction", rvp_stop_signal());
   } else {
     struct rvp_trace_summary summary = rvp_trace_summary(run->trace);
-    rvp_explain_no_records(&run->no_records, &summary, &run->input, run->simulator, run->options);
+    rvp_explain_no_records(&run->no_records, &summary, &run->input, run->simulator, run->profiler);
   }
+  /* The terminal has echoed ^C, or the program was stopped in mid-line. */
+  if (rvp_stop_signal() && !run->options->quiet && isatty(STDERR_FILENO)) (void)fputc('\n', stderr);
   int status = (int)rvp_session_end();
   if (run->status && counted) rvp_session_say("%s", run->failure.text);
   return run->status ? run->status : status;

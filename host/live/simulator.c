@@ -20,15 +20,17 @@ static void close_if_open(int descriptor) {
 
 static bool start_spike(struct rvp_simulator *simulator, char **command, size_t options_start,
                         struct rvp_child_streams streams, struct rvp_error *error) {
-  bool logs_commits;
-  simulator->copy_path = rvp_spike_take_log(command + options_start, &logs_commits);
+  struct rvp_spike_wishes wishes = rvp_spike_take_log(command + options_start);
+  if (wishes.is_interactive) streams.errors = -1; /* Its prompt reads from standard error. */
+  simulator->copy_path = wishes.log;
   if (simulator->copy_path) simulator->copy = fopen(simulator->copy_path, "we");
   if (simulator->copy_path && !simulator->copy)
     return rvp_fail(error, "%s: cannot write: %s", simulator->copy_path, strerror(errno));
 
   char log_commits[] = "--log-commits", log[32];
   (void)snprintf(log, sizeof log, "--log=/dev/fd/%d", streams.extra);
-  char **words = rvp_command_with(command, options_start, logs_commits ? NULL : log_commits, log);
+  char **words =
+      rvp_command_with(command, options_start, wishes.logs_commits ? NULL : log_commits, log);
   if (!words) return rvp_fail_memory(error);
   bool started = rvp_child_start(&simulator->child, words, streams, error);
   free(words);
@@ -42,15 +44,17 @@ bool rvp_simulator_start(struct rvp_simulator *simulator, const struct rvp_reque
   bool may_be_spike = !request->format || request->format == rvp_trace_format_find("spike");
   size_t options_start = may_be_spike ? rvp_spike_options_start(command, &options->elfs) : 0;
   *simulator = (struct rvp_simulator){.name = command[0], .has_own_log = options_start};
-  bool relays = options_start && isatty(STDOUT_FILENO) && rvp_terminal_has_cursor(stderr);
+  bool shares_screen = isatty(STDOUT_FILENO) && rvp_terminal_has_cursor(stderr);
+  bool relays = options_start && (shares_screen || request->trace_calls);
 
   int trace[2] = {-1, -1}, output[2] = {-1, -1};
   bool started = false;
   if (pipe2(trace, O_CLOEXEC) != 0 || (relays && pipe2(output, O_CLOEXEC) != 0))
     rvp_error_set(error, "%s: cannot run: %s", command[0], strerror(errno));
   else if (options_start)
-    started = start_spike(simulator, command, options_start,
-                          (struct rvp_child_streams){output[1], output[1], trace[1]}, error);
+    started = start_spike(
+        simulator, command, options_start,
+        (struct rvp_child_streams){output[1], shares_screen ? output[1] : -1, trace[1]}, error);
   else
     started = rvp_child_start(&simulator->child, command,
                               (struct rvp_child_streams){trace[1], trace[1], -1}, error);

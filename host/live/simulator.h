@@ -11,7 +11,7 @@ struct rvp_simulator {
   bool has_own_log;
   const char *copy_path; /* The user's own --log=FILE, or NULL. */
   FILE *copy;
-  int output; /* To poll and relay, so that it does not run into the progress line; or -1. */
+  int output; /* To poll and relay, so that it cuts into no line of ours; or -1. */
   double stop_asked_at, exit_seen_at; /* 0 until then. */
 };
 

@@ -28,7 +28,8 @@ size_t rvp_spike_options_start(char *const *command, const struct rvp_texts *elf
       return i;
     /* A script for a shell is one word, and nothing can be added to it. */
     if (i && strcmp(command[i - 1], "-c") == 0 && strchr(word, ' ')) return 0;
-    if (names_spike(word)) return i + 1;
+    /* Spike takes arguments, unlike the last word of `cat spike.log` or `make run-spike`. */
+    if (names_spike(word) && (!i || command[i + 1])) return i + 1;
   }
   return 0;
 }
@@ -51,20 +52,21 @@ static bool may_be_option(const char *word, const char *previous) {
                             strcmp(previous, "--log-commits") != 0);
 }
 
-const char *rvp_spike_take_log(char **options, bool *logs_commits) {
-  const char *path = NULL, *previous = "";
+struct rvp_spike_wishes rvp_spike_take_log(char **options) {
+  struct rvp_spike_wishes wishes = {0};
+  const char *previous = "";
   char **kept = options;
-  *logs_commits = false;
   for (; *options && may_be_option(*options, previous); previous = *options++) {
-    *logs_commits |= strcmp(*options, "--log-commits") == 0;
+    wishes.logs_commits |= strcmp(*options, "--log-commits") == 0;
+    wishes.is_interactive |= strcmp(*options, "-d") == 0;
     if (starts_with(*options, "--log="))
-      path = *options + strlen("--log=");
+      wishes.log = *options + strlen("--log=");
     else if (strcmp(*options, "--log") == 0 && options[1])
-      path = *++options;
+      wishes.log = *++options;
     else
       *kept++ = *options;
   }
   while ((*kept++ = *options++)) {
   }
-  return path;
+  return wishes;
 }

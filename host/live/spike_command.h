@@ -11,6 +11,11 @@ size_t rvp_spike_options_start(char *const *command, const struct rvp_texts *elf
  * array, which shares the words. NULL without memory. */
 char **rvp_command_with(char *const *command, size_t start, char *first, char *second);
 
-/* Takes each --log=FILE out of Spike's options, and returns the last FILE, or NULL. Sets
- * `logs_commits` if --log-commits is among them. */
-const char *rvp_spike_take_log(char **options, bool *logs_commits);
+/* What the user's own options ask of Spike. */
+struct rvp_spike_wishes {
+  const char *log; /* The last --log=FILE's, or NULL. */
+  bool logs_commits, is_interactive;
+};
+
+/* Reads Spike's options, and takes each --log=FILE out of them. */
+struct rvp_spike_wishes rvp_spike_take_log(char **options);
