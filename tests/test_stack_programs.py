@@ -28,6 +28,9 @@ def check(programs, spike, tmp_path):
         assert output.folded.total() == len(COMMIT.findall(log))
         assert {name: output.functions[name]["calls"] for name in calls} == calls
         assert output.warnings == []
+        # A trace of the calls takes every record through the rules, with no shortcuts.
+        options = [elf, "--no-inlines", "--trace-calls", *arguments]
+        assert programs.profile(tmp_path / "traced", *options, input=log).json == output.json
         return output, log
 
     return check
@@ -49,6 +52,8 @@ def build(tmp_path, source, *more, flags=NO_TAIL_CALLS, **options):
         ("handler_switch", [TRAP, FIBER], {"preempted": 1, "cooperative": 1, "schedule": 12}),
         ("deleted_tasks", [TRAP], {"red": 5, "blue": 5, "red_work": 5, "yield": 40}),
         ("longjmp_tasks", [], {"worker": 1, "work": 6, "transfer": 7}),
+        ("idle_scheduler", [SOURCES / "idle_scheduler.S"], {"sleeper": 1, "napper": 1, "tick": 21}),
+        ("hand_links", [SOURCES / "hand_links.S"], {"serve": 9, "by_label": 3, "other_link": 3}),
     ],
 )
 def test_program(check, tmp_path, name, more, calls):
@@ -59,6 +64,19 @@ def test_program(check, tmp_path, name, more, calls):
         functions.at(int(pc, 16)) or "[unknown]" for pc, _, _ in COMMIT.findall(log)
     )
     assert self_costs(output.folded) == by_address
+
+
+def test_links_made_by_hand_lose_no_stack_when_tail_calls_replace(programs, spike, tmp_path):
+    elf = build(tmp_path, "hand_links.c", SOURCES / "hand_links.S")
+    log = commit_log(spike, elf, "rv32imac_zicsr")
+    output = programs.profile(tmp_path / "out", elf, "--tail-calls=replace", input=log)
+    assert output.warnings == []
+    assert [task["entry"] for task in output.json["tasks"]] == ["_start"]
+
+
+def test_an_idle_scheduler_does_not_deepen_the_stack(check, tmp_path):
+    elf = build(tmp_path, "idle_scheduler.c", SOURCES / "idle_scheduler.S")
+    check(elf, "idle_scheduler", {}, "--max-depth=12")
 
 
 def test_interrupts_under_the_interrupted_code(check, tmp_path):
@@ -148,6 +166,13 @@ def test_zcmp_and_zcmt(check, tmp_path):
 def test_float_stores_are_not_zcmp(check, tmp_path):
     elf = build(tmp_path, "float_store.c", isa="rv32imafdc", flags=NO_TAIL_CALLS + " -mabi=ilp32d")
     check(elf, "float_store", {"store": 1}, isa="rv32imafdc_zicsr")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_stack_use_holds_a_variable_array(check, tmp_path, level):
+    elf = build_with_clang(tmp_path, "variable_array.c", level)
+    output, _ = check(elf, "variable_array", {})
+    assert 8000 < output.functions["fill"]["max_stack"] <= 8000 + 96
 
 
 def test_outliner(check, tmp_path):

@@ -97,7 +97,12 @@ static void decode_zcm(uint32_t word, struct rvp_isa isa, struct rvp_instruction
 static void decode_register_pair(uint32_t word, struct rvp_instruction *out) {
   bool links_or_adds = bits(word, 12, 12);
   if (bits(word, 6, 2)) {
-    if (links_or_adds && out->rd == RVP_SP) out->effect = RVP_EFFECT_MOVE_SP;
+    if (!links_or_adds) {
+      out->rs1 = (uint8_t)bits(word, 6, 2);
+      finish_add(out, 0);
+    } else if (out->rd == RVP_SP) {
+      out->effect = RVP_EFFECT_MOVE_SP;
+    }
   } else if (out->rs1) {
     out->rd = links_or_adds ? RVP_RA : 0;
     out->base = RVP_BASE_RS1;

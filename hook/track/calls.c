@@ -3,6 +3,7 @@
 #include "track/frames.h"
 #include "track/landings.h"
 #include "track/region.h"
+#include "track/tasks.h"
 #include "track/traps.h"
 #include "track/tree.h"
 
@@ -111,6 +112,12 @@ static bool has_left_its_stack(const struct rvp_hart_state *hart) {
          hart->stack->frames[rvp_chain_start(hart->stack)].kind == RVP_FRAME_CALL;
 }
 
+/* `jr t0` returns from millicode, but assembly also jumps with it. A boot ROM's is a hand-over. */
+static bool may_be_tail_call(const struct rvp_hart_state *hart, const struct rvp_code *jump) {
+  return jump->instruction.flow != RVP_FLOW_RETURN ||
+         (jump->instruction.rs1 == RVP_T0 && !rvp_tasks_is_unrooted(hart));
+}
+
 static void jump_through_register(struct rvp_tracker *tracker, const struct rvp_code *from,
                                   const struct rvp_code *to) {
   struct rvp_hart_state *hart = tracker->hart;
@@ -119,7 +126,8 @@ static void jump_through_register(struct rvp_tracker *tracker, const struct rvp_
   if (rvp_calls_is_return(hart, to->pc)) {
     rvp_stack_return_to(tracker, rvp_chain_start(hart->stack), RVP_COMPLETED);
     rvp_calls_resume(tracker, to);
-  } else if (!is_return && rvp_code_is_entry(tracker, to) && !has_left_its_stack(hart)) {
+  } else if (may_be_tail_call(hart, from) && rvp_code_is_entry(tracker, to) &&
+             !has_left_its_stack(hart)) {
     rvp_calls_tail_call(tracker, from->index, to, true);
   } else if (is_return || to->is_entry || !rvp_code_is_in(tracker, to, hart->top->function)) {
     rvp_land(tracker, from, to);

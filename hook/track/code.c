@@ -79,7 +79,22 @@ static void compare_with_elf(struct rvp_tracker *tracker, struct rvp_code *code,
   }
 }
 
-static void classify(struct rvp_code *code) {
+/* The end of `mv REG, sp; sub REG, REG, size; mv sp, REG`, which is clang's alloca at -O0. */
+static bool ends_alloca(const struct rvp_tracker *tracker, const struct rvp_code *code) {
+  enum { LONGEST = 16 };
+  if (code->instruction.effect != RVP_EFFECT_ADD || code->instruction.rd != RVP_SP) return false;
+  for (uint64_t pc = code->pc - 2; code->pc - pc <= LONGEST; pc -= 2) {
+    struct rvp_instruction step = instruction_at(tracker, pc);
+    if (step.effect != RVP_EFFECT_ADD || step.rd != code->instruction.rs1 || step.rs1 != RVP_SP)
+      continue;
+    while (pc < code->pc && step.class == RVP_CLASS_INTEGER)
+      step = instruction_at(tracker, pc += step.length);
+    return pc == code->pc;
+  }
+  return false;
+}
+
+static void classify(const struct rvp_tracker *tracker, struct rvp_code *code) {
   const struct rvp_instruction *instruction = &code->instruction;
   enum rvp_effect effect = instruction->effect;
   bool overwrites_base = instruction->base == RVP_BASE_RS1 &&
@@ -88,7 +103,7 @@ static void classify(struct rvp_code *code) {
   code->needs_slow_path = overwrites_base || code->is_reset || effect >= RVP_EFFECT_BELOW_SP;
   code->moves_sp = (effect == RVP_EFFECT_ADD && instruction->rs1 == RVP_SP) ||
                    effect == RVP_EFFECT_MOVE_SP || effect == RVP_EFFECT_PUSH ||
-                   effect == RVP_EFFECT_POP;
+                   effect == RVP_EFFECT_POP || ends_alloca(tracker, code);
 }
 
 const struct rvp_code *rvp_code_find(struct rvp_tracker *tracker, uint64_t pc, uint32_t reported,
@@ -112,7 +127,7 @@ const struct rvp_code *rvp_code_find(struct rvp_tracker *tracker, uint64_t pc, u
   spare->instruction = rvp_decode(spare->word, place.isa);
   compare_with_elf(tracker, spare, &place, trusted);
   find_target(tracker, spare);
-  classify(spare);
+  classify(tracker, spare);
 
   struct rvp_code *code = rvp_table_add(&tracker->codes, hash);
   if (!code) return spare;

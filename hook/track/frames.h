@@ -7,6 +7,7 @@ static inline void rvp_frame_open(const struct rvp_hart_state *hart, struct rvp_
                                   uint64_t now) {
   struct rvp_stack *stack = hart->stack;
   frame->sp = hart->x[RVP_SP];
+  frame->tail_sp = 0;
   frame->start = now - stack->time_away;
   frame->used = frame->deepest = stack->used;
   frame->segment = stack->segment;
@@ -16,6 +17,7 @@ static inline void rvp_frame_open(const struct rvp_hart_state *hart, struct rvp_
 /* A tail call returns as the frame that it came from would have. */
 static inline void rvp_frame_share_return(struct rvp_frame *frame, const struct rvp_frame *model) {
   frame->return_address = model->return_address;
+  frame->tail_sp = frame->sp;
   frame->sp = model->sp;
   frame->used = model->used;
   frame->segment = model->segment;

@@ -1,17 +1,22 @@
 #include "track/landings.h"
 
 #include "track/calls.h"
+#include "track/frames.h"
 #include "track/registers.h"
 #include "track/tasks.h"
 #include "track/traps.h"
 
-/* A frame made its call with this sp, from the target's function: longjmp, or a landing pad. */
+/* A frame made its call with this sp, from the target's function: longjmp, or a landing pad.
+ * Only a trap comes back to a function's entry. */
 static uint32_t called_from_here(const struct rvp_tracker *tracker, const struct rvp_stack *stack,
                                  const struct rvp_code *to) {
+  bool at_entry = rvp_code_is_entry(tracker, to);
   for (uint32_t index = stack->depth; index-- > 1;) {
     const struct rvp_frame *frame = &stack->frames[index];
-    if ((frame->kind == RVP_FRAME_CALL || frame->kind == RVP_FRAME_TRAP) &&
-        frame->sp == tracker->hart->x[RVP_SP] && rvp_code_is_in(tracker, to, frame[-1].function))
+    bool fits = frame->kind == RVP_FRAME_TRAP ? !at_entry || frame->return_address == to->pc
+                                              : !at_entry && frame->kind == RVP_FRAME_CALL;
+    if (fits && frame->sp == tracker->hart->x[RVP_SP] &&
+        rvp_code_is_in(tracker, to, frame[-1].function))
       return index;
   }
   return RVP_NONE;
@@ -54,10 +59,7 @@ static bool unwind(struct rvp_tracker *tracker, rvp_stack_fit *fit, const struct
   const struct rvp_stack *stack = tracker->hart->stack;
   uint32_t depth = fit(tracker, stack, to);
   if (depth == RVP_NONE) return false;
-  /* A call whose line was lost from a log has no return address, but it does return. */
-  bool returns =
-      depth == rvp_chain_start(stack) && tracker->hart->top->return_address == RVP_UNKNOWN;
-  rvp_stack_return_to(tracker, depth, returns ? RVP_COMPLETED : RVP_ABANDONED);
+  rvp_stack_return_to(tracker, depth, rvp_stack_ending(stack, depth, to->pc));
   rvp_traps_carry_on(tracker, to);
   return true;
 }
@@ -96,28 +98,46 @@ void rvp_land_on_empty_stack(struct rvp_tracker *tracker, const struct rvp_code 
     lose(tracker, to);
 }
 
+/* A function that was jumped to returns where it was told to, as after `la ra, back; j f`. */
+static bool return_from_jump(struct rvp_tracker *tracker, const struct rvp_code *to) {
+  const struct rvp_hart_state *hart = tracker->hart;
+  const struct rvp_stack *stack = hart->stack;
+  const struct rvp_frame *top = hart->top;
+  bool is_same_task = stack->segment == top->segment ||
+                      stack->frames[rvp_chain_start(stack)].kind != RVP_FRAME_CALL;
+  if (!top->tail_sp || top->tail_sp != hart->x[RVP_SP] || !is_same_task) return false;
+  const struct rvp_frame *jumper = top;
+  while (jumper->kind == RVP_FRAME_TAIL && jumper->tail_sp == top->tail_sp &&
+         (jumper == top || jumper->function != to->function))
+    jumper--;
+  rvp_stack_pop_to(tracker, (uint32_t)(jumper - stack->frames) + 1, RVP_COMPLETED);
+  rvp_calls_resume(tracker, to);
+  return true;
+}
+
 static void land_with_sp(struct rvp_tracker *tracker, uint32_t call_site, const struct rvp_code *to,
                          bool by_trap_return) {
   const struct rvp_hart_state *hart = tracker->hart;
   bool at_entry = rvp_code_is_entry(tracker, to);
-  if (!at_entry && unwind(tracker, called_from_here, to)) return;
+  if (unwind(tracker, called_from_here, to)) return;
   if (resume(tracker, rvp_tasks_waits_here, to, by_trap_return)) return;
   if (!at_entry && unwind(tracker, has_frame_around_sp, to)) return;
 
   /* A task may resume elsewhere than it waits, as when it switches by longjmp. */
   bool has_loaded_sp = hart->stack->segment != hart->top->segment;
-  if (!at_entry && has_loaded_sp &&
-      (resume(tracker, called_from_here, to, by_trap_return) ||
-       resume(tracker, has_frame_around_sp, to, by_trap_return)))
-    return;
-
+  if (has_loaded_sp && resume(tracker, called_from_here, to, by_trap_return)) return;
   if (to->pc == hart->top->return_address) {
     rvp_stack_pop_to(tracker, rvp_chain_start(hart->stack), RVP_COMPLETED);
     rvp_calls_resume(tracker, to);
-  } else if (at_entry && hart->x[RVP_SP] == hart->top->sp) {
+    return;
+  }
+  if (!by_trap_return && return_from_jump(tracker, to)) return;
+  if (!at_entry && has_loaded_sp && resume(tracker, has_frame_around_sp, to, by_trap_return))
+    return;
+
+  if (at_entry && hart->x[RVP_SP] == hart->top->sp) {
     rvp_calls_tail_call(tracker, call_site, to, true);
-  } else if (at_entry || to->function != hart->top->function ||
-             (hart->top->kind == RVP_FRAME_ROOT && hart->stack->task == RVP_NONE)) {
+  } else if (at_entry || to->function != hart->top->function || rvp_tasks_is_unrooted(hart)) {
     bool starts = is_entry(tracker, to);
     rvp_tasks_switch_to_new(tracker, by_trap_return);
     (starts ? rvp_tasks_start : lose)(tracker, to);

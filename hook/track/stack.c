@@ -91,6 +91,16 @@ void rvp_stack_return_to(struct rvp_tracker *tracker, uint32_t depth, enum rvp_e
   rvp_stack_pop_to(tracker, depth, ending);
 }
 
+enum rvp_ending rvp_stack_ending(const struct rvp_stack *stack, uint32_t depth, uint64_t pc) {
+  if (depth == stack->depth) return RVP_COMPLETED;
+  for (uint32_t index = depth + 1; index < stack->depth; index++)
+    if (stack->frames[index].kind == RVP_FRAME_CALL) return RVP_ABANDONED;
+  /* A call whose line was lost from a log has no return address, but it does return. */
+  const struct rvp_frame *frame = &stack->frames[depth];
+  bool returns = frame->kind == RVP_FRAME_TRAP || rvp_may_equal(frame->return_address, pc);
+  return returns ? RVP_COMPLETED : RVP_ABANDONED;
+}
+
 /* Makes room on a full stack by folding the oldest spare frames into the first. */
 static void fold_spare_frames(struct rvp_tracker *tracker, struct rvp_stack *stack) {
   enum { FOLDED = RVP_SPARE_FRAMES / 2 };

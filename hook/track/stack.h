@@ -19,6 +19,9 @@ void rvp_stack_pop_to(struct rvp_tracker *tracker, uint32_t depth, enum rvp_endi
 /* The same, when the machine's sp has gone back to where those frames were called. */
 void rvp_stack_return_to(struct rvp_tracker *tracker, uint32_t depth, enum rvp_ending ending);
 
+/* How the frames above `depth` end if the stack carries on at `pc`. */
+enum rvp_ending rvp_stack_ending(const struct rvp_stack *stack, uint32_t depth, uint64_t pc);
+
 /* Takes the stack use that a stack's open frames have reached into their functions' figures. */
 void rvp_stack_measure_open_frames(struct rvp_tracker *tracker, const struct rvp_stack *stack);
 

@@ -129,6 +129,7 @@ struct rvp_interruption {
 struct rvp_frame {
   uint64_t return_address; /* In a trap frame, the pc that was expected. Either may be unknown. */
   uint64_t sp;             /* At the call. */
+  uint64_t tail_sp;        /* At the tail call that entered it, or 0. */
   uint64_t start;          /* By the stack's clock. */
   int64_t used, deepest;   /* The stack's `used` at the call, and its greatest since. */
   struct rvp_function_counts *counts; /* Its function's. */
@@ -146,7 +147,7 @@ struct rvp_frame {
   bool moves_sp;     /* Called through x5, as millicode is. */
   bool is_indirect;
   /* Trap frames only: */
-  uint32_t handler;
+  uint32_t handler, vector; /* A function, and the code of its first instruction or its slot. */
   struct rvp_interruption interruption;
 };
 
@@ -176,6 +177,7 @@ struct rvp_stack {
   /* While parked: */
   uint64_t wait_sp;
   uint32_t wait_depth;
+  bool may_share_sp;  /* The trap struck code that had loaded sp, such as an idling scheduler. */
   uint64_t parked_at; /* By its clock. */
 
   struct rvp_stack *next_free;

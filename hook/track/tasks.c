@@ -66,15 +66,18 @@ static struct rvp_stack *unpark(struct rvp_tracker *tracker, uint32_t position) 
   return stack;
 }
 
-/* A stack left by a trap return waits where the trap struck; any other, where its top call was
- * made. A handler that made the trap return itself is over, whenever its task resumes. */
+/* A stack left by a trap return, or by a handler with no call open, waits where the trap struck;
+ * any other, where its top call was made. A handler that made the trap return itself is over,
+ * whenever its task resumes. */
 static void choose_wait(struct rvp_tracker *tracker, struct rvp_stack *stack, bool by_trap_return) {
-  uint32_t trap = by_trap_return ? rvp_innermost_trap(stack) : RVP_NONE;
   uint32_t call = rvp_chain_start(stack);
+  bool is_in_handler = stack->frames[call].kind == RVP_FRAME_HANDLER;
+  uint32_t trap = by_trap_return || is_in_handler ? rvp_innermost_trap(stack) : RVP_NONE;
   stack->wait_depth = trap == RVP_NONE ? call : trap;
   const struct rvp_frame *frame = &stack->frames[stack->wait_depth];
   stack->wait_sp = frame->kind == RVP_FRAME_ROOT ? RVP_UNKNOWN : frame->sp;
-  if (trap == RVP_NONE || call != trap + 1) return;
+  stack->may_share_sp = trap != RVP_NONE && trap > 0 && frame->segment != frame[-1].segment;
+  if (!by_trap_return || trap == RVP_NONE || call != trap + 1) return;
   stack->used = frame->used;
   stack->segment = frame->segment;
   stack->interruption = frame->interruption;
@@ -92,7 +95,8 @@ static void park(struct rvp_tracker *tracker, bool by_trap_return) {
   }
   for (uint32_t i = 0; i < tracker->parked_count && stack->wait_sp != RVP_UNKNOWN; i++) {
     const struct rvp_stack *other = tracker->parked[i];
-    if (other->wait_sp != stack->wait_sp || other->hart != stack->hart) continue;
+    if (other->wait_sp != stack->wait_sp || other->hart != stack->hart || other->may_share_sp)
+      continue;
     discard(tracker, unpark(tracker, i));
     break;
   }
@@ -109,7 +113,8 @@ void rvp_tasks_switch_to_new(struct rvp_tracker *tracker, bool by_trap_return) {
   rvp_tasks_take_stack(tracker);
 }
 
-static void switch_to(struct rvp_tracker *tracker, struct rvp_stack *stack, uint32_t depth) {
+static void switch_to(struct rvp_tracker *tracker, struct rvp_stack *stack, uint32_t depth,
+                      enum rvp_ending ending) {
   struct rvp_hart_state *hart = tracker->hart;
   if (stack->hart != hart) { /* Its frames belong under another root now. */
     rvp_tree_settle_cut_frames(tracker, stack);
@@ -121,7 +126,7 @@ static void switch_to(struct rvp_tracker *tracker, struct rvp_stack *stack, uint
   if (stack->task != RVP_NONE) tracker->functions[stack->task].task_resumes += hart->is_gate_open;
   if (stack->depth)
     rvp_stack_tell(tracker, RVP_EVENT_SWITCH, hart->top->function, stack->depth - 1);
-  rvp_stack_return_to(tracker, depth, depth == stack->wait_depth ? RVP_COMPLETED : RVP_ABANDONED);
+  rvp_stack_return_to(tracker, depth, ending);
 }
 
 bool rvp_tasks_resume(struct rvp_tracker *tracker, rvp_stack_fit *fit, const struct rvp_code *to,
@@ -138,7 +143,9 @@ bool rvp_tasks_resume(struct rvp_tracker *tracker, rvp_stack_fit *fit, const str
   if (chosen == RVP_NONE) return false;
   struct rvp_stack *next = unpark(tracker, chosen);
   park(tracker, by_trap_return);
-  switch_to(tracker, next, depth);
+  switch_to(tracker, next, depth,
+            !to || depth == next->wait_depth ? RVP_COMPLETED
+                                             : rvp_stack_ending(next, depth, to->pc));
   return true;
 }
 

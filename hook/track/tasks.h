@@ -12,6 +12,11 @@ void rvp_tasks_clear(struct rvp_tracker *tracker);
 void rvp_tasks_start(struct rvp_tracker *tracker, const struct rvp_code *entry);
 void rvp_tasks_start_unknown(struct rvp_tracker *tracker, const struct rvp_code *code);
 
+/* Whether the hart runs code that was not seen to be entered, such as a boot ROM. */
+static inline bool rvp_tasks_is_unrooted(const struct rvp_hart_state *hart) {
+  return hart->top->kind == RVP_FRAME_ROOT && hart->stack->task == RVP_NONE;
+}
+
 /* Parks the hart's stack and gives it an empty one. How the stack was left says where it waits. */
 void rvp_tasks_switch_to_new(struct rvp_tracker *tracker, bool by_trap_return);
 

@@ -28,6 +28,29 @@ static uint32_t ecall_frame(const struct rvp_tracker *tracker, uint64_t pc) {
                                     : RVP_ECALL_FRAME);
 }
 
+/* A handler that is entered again with the sp of an open trap has abandoned that one, as when a
+ * scheduler idles with interrupts on, or start-up code probes for a CSR. Through another slot of a
+ * table it may be an NMI, which can come at any moment. */
+static bool drop_abandoned_trap(struct rvp_tracker *tracker, uint32_t handler,
+                                const struct rvp_code *vector) {
+  struct rvp_stack *stack = tracker->hart->stack;
+  uint64_t sp = tracker->hart->x[RVP_SP];
+  uint32_t traps = sp == RVP_UNKNOWN ? 0 : stack->traps;
+  for (uint32_t index = stack->depth; traps && index-- > 0;) {
+    const struct rvp_frame *frame = &stack->frames[index];
+    if (frame->kind != RVP_FRAME_TRAP) continue;
+    if (frame->sp == sp && frame->handler == handler &&
+        (frame->vector == vector->index || vector->instruction.flow != RVP_FLOW_JUMP)) {
+      struct rvp_interruption latest = stack->interruption;
+      rvp_stack_return_to(tracker, index, RVP_ABANDONED);
+      stack->interruption = latest;
+      return true;
+    }
+    traps--;
+  }
+  return false;
+}
+
 static void push_trap(struct rvp_tracker *tracker, uint32_t cause, uint32_t call_site,
                       uint64_t expected_pc, const struct rvp_code *vector) {
   struct rvp_hart_state *hart = tracker->hart;
@@ -39,10 +62,12 @@ static void push_trap(struct rvp_tracker *tracker, uint32_t cause, uint32_t call
   }
   rvp_vectors_learn(tracker, vector->pc);
   forget_epc(hart);
+  if (drop_abandoned_trap(tracker, handler, vector)) call_site = RVP_NONE;
 
   struct rvp_frame *frame = rvp_stack_push(tracker, RVP_FRAME_TRAP, cause, call_site);
   frame->return_address = expected_pc;
   frame->handler = handler;
+  frame->vector = vector->index;
   frame->interruption = take_interruption(stack);
   if (stack->traps++ == 0) stack->task_segment = stack->segment;
   rvp_stack_enter(tracker, RVP_EVENT_TRAP);
