@@ -3,7 +3,7 @@
 import re
 from collections import Counter, namedtuple
 
-from support import firmware, runs
+from support import firmware, replay, runs
 from support.programs import run
 
 SOURCES = firmware.FIXTURES / "reports"
@@ -24,7 +24,7 @@ def record(programs, spike, elf, harts=1, flags=""):
     log = run(spike, f"--isa={ISA}_zicsr", f"-p{harts}", "--log-commits", elf).stderr
     recording = runs.Recording(programs, elf, [])
     code, stopped = disassemble(elf), set()
-    for step in runs.log_records(log):
+    for step in replay.log_records(log):
         if step.hart not in stopped:
             recording.records.append(step)
         if step.pc in code and {"board_exit", "wfi"} & set(code[step.pc]):
