@@ -132,7 +132,7 @@ WRAP(FILE *, tmpfile, (void)) {
   enum fault_kind kind = suspend_faults();
   FILE *file = fdopen(memfd_create("tmpfile", 0), "w+");
   fault_plan.kind = kind;
-  return faulty_stream(file);
+  return faulty_stream(file); /* NOLINT(clang-analyzer-unix.Stream): close_through closes it. */
 }
 
 WRAP(ssize_t, write, (int file, const void *bytes, size_t size)) {

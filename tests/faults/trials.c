@@ -38,10 +38,13 @@ static struct {
 
 static char messages[1 << 16];
 
-static void require(bool holds, const char *what) {
-  if (holds) return;
+static _Noreturn void give_up(const char *what) {
   perror(what);
   _exit(2);
+}
+
+static void require(bool holds, const char *what) {
+  if (!holds) give_up(what);
 }
 
 static void read_file(const char *path, struct file *file) {
@@ -60,7 +63,7 @@ static bool holds(const char *path, const char *bytes, size_t size) {
 /* Returns how many files out/ has, and reads them unless `files` is NULL. */
 static int list_outputs(struct file *files) {
   DIR *folder = opendir("out");
-  require(folder, "out");
+  if (!folder) give_up("out");
   int count = 0;
   for (struct dirent *entry; (entry = readdir(folder));) {
     if (entry->d_type == DT_DIR) continue;
