@@ -184,9 +184,10 @@ struct rvp_number rvp_format_value(struct rvp_value value) {
     number = rvp_format_real(value.real, value.real < 1e9 ? 6 : 1); /* A double has 15 digits. */
     char *point = strchr(number.text, '.'), *last = strchr(number.text, '\0') - 1;
     while (point && last > point + 1 && *last == '0') *last-- = '\0';
+  } else if (value.type == RVP_ADDRESS) {
+    (void)snprintf(number.text, sizeof number.text, "0x%" PRIx64, value.integer);
   } else {
-    (void)snprintf(number.text, sizeof number.text,
-                   value.type == RVP_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, value.integer);
+    *rvp_put_decimal(number.text, value.integer) = '\0';
   }
   return number;
 }

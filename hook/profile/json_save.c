@@ -81,12 +81,8 @@ static void pack_separator(struct packer *packer, char separator) {
   if (packer->end != packer->start) *packer->end++ = separator;
 }
 
-/* By hand, since printf would take most of the time of a large save. */
 static void pack_number(struct packer *packer, uint64_t number) {
-  for (uint64_t rest = number; rest >= 10; rest /= 10) packer->end++;
-  char *digit = packer->end++;
-  do *digit-- = (char)('0' + number % 10);
-  while (number /= 10);
+  packer->end = rvp_put_decimal(packer->end, number);
 }
 
 static cJSON *pack_end(struct packer *packer) {
@@ -265,7 +261,8 @@ static cJSON *context_row(struct saver *saver, uint32_t index) {
 
 /* Takes `item`. */
 static void write_item(struct saver *saver, cJSON *item) {
-  char *printed = item ? cJSON_PrintUnformatted(item) : NULL;
+  enum { USUAL_ROW = 1000 };
+  char *printed = item ? cJSON_PrintBuffered(item, USUAL_ROW, false) : NULL;
   if (printed)
     (void)fputs(printed, saver->stream);
   else

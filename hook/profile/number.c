@@ -10,6 +10,14 @@ static struct rvp_number with_unit(struct rvp_number number, const char *unit) {
   return number;
 }
 
+char *rvp_put_decimal(char *text, uint64_t number) {
+  for (uint64_t rest = number; rest >= 10; rest /= 10) text++;
+  char *digit = text;
+  do *digit-- = (char)('0' + number % 10);
+  while (number /= 10);
+  return text + 1;
+}
+
 struct rvp_number rvp_format_real(double value, unsigned decimals) {
   double magnitude = value < 0 ? -value : value;
   struct rvp_number number;

@@ -8,6 +8,10 @@ struct rvp_number {
   char text[40];
 };
 
+/* Writes up to 20 digits and no terminator, and returns their end. By hand, since printf would take
+ * most of the time of a save. */
+char *rvp_put_decimal(char *text, uint64_t number);
+
 /* Rounded to 0 to 9 decimals: "12.50". */
 struct rvp_number rvp_format_real(double value, unsigned decimals);
 
