@@ -70,6 +70,21 @@ def pprof_top(file, *flags):
     return re.search(r"Type: (.*)", text)[1], total, costs
 
 
+@pytest.mark.parametrize("case", ["harts-rv64", "rtos-rv32"])
+def test_pprof_has_the_folded_stacks_in_any_order_of_contexts(programs, tmp_path, case):
+    """A merge lists contexts level by level."""
+    ran = programs.profile(
+        tmp_path / "ran", firmware.corpus_elf(case), input=firmware.corpus_log(case)
+    )
+    programs.rvprof("merge", ran.folder, "-o", tmp_path / "merged")
+    for folder in (ran.folder, tmp_path / "merged"):
+        stacks = Counter()
+        for trace in re.split(r"-+\+-+\n", pprof(folder / "profile.pb.gz", "-traces"))[1:-1]:
+            cost, frames = trace.replace(" (inline)", "_[i]").split(maxsplit=1)
+            stacks[";".join(line.strip() for line in frames.splitlines()[::-1])] += int(cost)
+        assert stacks == ran.folded
+
+
 def test_pprof_has_exact_cycles_and_instructions(timed):
     file = timed.folder / "profile.pb.gz"
     kind, total, rows = pprof_top(file, "-noinlines")

@@ -43,8 +43,10 @@ struct writer {
   struct rvp_map
       functions; /* (function, file) to id: pprof takes a line's file from its function. */
   uint32_t string_count, function_count;
-  unsigned char *callers; /* Encoded; see find_callers. */
-  size_t callers_size;
+  /* The encoded locations above the current context, innermost first. They end where the buffer
+   * does, so those that the next context shares are in place already. */
+  unsigned char *callers_end;
+  size_t *callers_sizes; /* Of each context so far. */
 };
 
 static uint64_t function_location(const struct rvp_profile *profile, uint32_t function) {
@@ -188,25 +190,41 @@ static uint64_t location_id(const struct rvp_profile *profile, const struct rvp_
   return location == RVP_NONE ? function_location(profile, context->function) : 1 + location;
 }
 
-/* The locations above a context, innermost first, which all its samples share. */
-static void find_callers(struct writer *writer, const struct rvp_context *context) {
-  const struct rvp_profile *profile = writer->profile;
-  writer->callers_size = 0;
-  for (; context->parent != RVP_NONE; context = &profile->contexts[context->parent])
-    writer->callers_size += rvp_protobuf_varint(
-        writer->callers + writer->callers_size,
-        location_id(profile, &profile->contexts[context->parent], context->call_site));
-  if (profile->hart_count > 1)
-    writer->callers_size += rvp_protobuf_varint(writer->callers + writer->callers_size,
-                                                hart_location(profile, context->hart));
+/* Encodes the location just above a context, if any, and returns its size. */
+static size_t encode_caller(const struct rvp_profile *profile, const struct rvp_context *context,
+                            unsigned char *bytes) {
+  if (context->parent != RVP_NONE)
+    return rvp_protobuf_varint(
+        bytes, location_id(profile, &profile->contexts[context->parent], context->call_site));
+  if (profile->hart_count < 2) return 0;
+  return rvp_protobuf_varint(bytes, hart_location(profile, context->hart));
 }
 
-static void write_sample(struct writer *writer, uint64_t location, const uint64_t *cost) {
+/* Turns the callers of the context before `index` into its own. Parents come before children, so
+ * stepping up from the later of the two finds where their stacks meet. */
+static void find_callers(struct writer *writer, uint32_t index) {
+  const struct rvp_context *contexts = writer->profile->contexts;
+  size_t *sizes = writer->callers_sizes;
+  unsigned char bytes[RVP_LONGEST_VARINT];
+  sizes[index] = encode_caller(writer->profile, &contexts[index], bytes);
+  if (contexts[index].parent != RVP_NONE) sizes[index] += sizes[contexts[index].parent];
+  for (uint32_t before = index ? index - 1 : RVP_NONE; index != RVP_NONE && index != before;) {
+    if (before != RVP_NONE && before > index) {
+      before = contexts[before].parent;
+    } else {
+      (void)encode_caller(writer->profile, &contexts[index], writer->callers_end - sizes[index]);
+      index = contexts[index].parent;
+    }
+  }
+}
+
+static void write_sample(struct writer *writer, uint64_t location, size_t callers_size,
+                         const uint64_t *cost) {
   struct rvp_protobuf *out = &writer->out;
   rvp_protobuf_begin(out, PROFILE_SAMPLE);
   rvp_protobuf_begin(out, SAMPLE_LOCATIONS);
   rvp_protobuf_element(out, location);
-  rvp_protobuf_bytes(out, writer->callers, writer->callers_size);
+  rvp_protobuf_bytes(out, writer->callers_end - callers_size, callers_size);
   rvp_protobuf_end(out);
   rvp_protobuf_begin(out, SAMPLE_VALUES);
   for (uint32_t metric = 0; metric < writer->profile->metric_count; metric++)
@@ -215,28 +233,35 @@ static void write_sample(struct writer *writer, uint64_t location, const uint64_
   rvp_protobuf_end(out);
 }
 
-static void write_samples(struct writer *writer, const struct rvp_context *context) {
+static void write_samples(struct writer *writer, uint32_t index) {
   const struct rvp_profile *profile = writer->profile;
-  if (context->sample_count) find_callers(writer, context);
+  const struct rvp_context *context = &profile->contexts[index];
+  find_callers(writer, index);
   for (uint32_t i = 0; i < context->sample_count; i++) {
     uint32_t sample = context->first_sample + i;
     write_sample(writer, location_id(profile, context, profile->sample_locations[sample]),
-                 rvp_sample_cost(profile, sample));
+                 writer->callers_sizes[index], rvp_sample_cost(profile, sample));
   }
 }
 
 bool rvp_export_pprof(const struct rvp_profile *profile, const struct rvp_export_options *options,
                       FILE *stream, struct rvp_error *error) {
+  size_t room = (size_t)profile->context_count * RVP_LONGEST_VARINT;
+  unsigned char *callers = malloc(room + 1);
   struct writer writer = {profile,
-                          .callers = calloc(profile->context_count + 1, RVP_LONGEST_VARINT)};
-  if (!writer.callers) return rvp_fail_memory(error);
-  rvp_protobuf_open(&writer.out, stream);
-  write_header(&writer, options->metric);
-  write_locations(&writer);
-  for (uint32_t i = 0; i < profile->context_count; i++)
-    write_samples(&writer, &profile->contexts[i]);
-  free(writer.callers);
+                          .callers_sizes = calloc(profile->context_count + 1, sizeof(size_t))};
+  bool ok = callers && writer.callers_sizes;
+  if (ok) {
+    writer.callers_end = callers + room;
+    rvp_protobuf_open(&writer.out, stream);
+    write_header(&writer, options->metric);
+    write_locations(&writer);
+    for (uint32_t i = 0; i < profile->context_count; i++) write_samples(&writer, i);
+    ok = rvp_protobuf_close(&writer.out);
+  }
+  free(callers);
+  free(writer.callers_sizes);
   rvp_map_free(&writer.strings);
   rvp_map_free(&writer.functions);
-  return rvp_protobuf_close(&writer.out) || rvp_fail_memory(error);
+  return ok || rvp_fail_memory(error);
 }

@@ -6,7 +6,8 @@
 enum { VARINT = 0, LENGTH_DELIMITED = 2, BATCH = 1 << 14 };
 
 void rvp_protobuf_open(struct rvp_protobuf *out, FILE *stream) {
-  enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 };
+  /* Deep stacks repeat, and then zlib mostly moves its hash table: a small one does as well. */
+  enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 5 };
   *out = (struct rvp_protobuf){.stream = stream};
   out->out_of_memory = deflateInit2(&out->zlib, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
                                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK;
