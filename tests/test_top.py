@@ -101,6 +101,8 @@ def test_namesakes_are_shown_apart_or_picked_by_file(top, timed):
     [
         ("geo::area(int) const", "geo::area"),
         ("int sum<int>(int)", "sum<int>"),
+        ("int dsp::sum<pair<int, int> >(int) [clone .isra.0]", "dsp::sum"),
+        ("int (anonymous namespace)::sum<int>(int)", "(anonymous namespace)::sum"),
         ("f.part.0", "f"),
         ("f(int)", "divide"),
     ],
@@ -110,6 +112,22 @@ def test_ways_to_name_a_function(top, tmp_path, name, typed):
         VERSION_1.read_text().replace('"name":"divide"', f'"name":"{name}"')
     )
     assert f"\n{name} (" in top(tmp_path, f"--callers={typed}")
+
+
+@pytest.mark.parametrize(
+    "name", ["f(int)::{lambda()#1}::operator()() const", "f<int>::g()", "g(int, f (*)())"]
+)
+def test_a_name_within_another_does_not_pick_it(programs, tmp_path, name):
+    (tmp_path / "profile.json").write_text(
+        VERSION_1.read_text().replace('"name":"divide"', f'"name":"{name}"')
+    )
+    assert b"no function 'f'" in programs.rvprof("top", tmp_path, "--focus=f", status=1).stderr
+
+
+def test_namesakes_in_files_of_one_name_show_their_folders(top, work, tmp_path):
+    rows = table(top(work.old.play(tmp_path).folder), "function")
+    calls = {row["function"]: row["calls"] for row in rows}
+    assert (calls["wait (uart/port.c)"], calls["wait (spi/port.c)"]) == ("2", "5")
 
 
 def test_tasks_handlers_and_ecalls(top, corpus):

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "export/export.h"
+#include "profile/catalog.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 
@@ -51,13 +51,33 @@ static void add_figures(struct rvp_table *table, const struct rvp_profile *profi
   rvp_table_cell(table, "%s", rvp_format_time(total[RVP_CYCLES], profile->clock_hz).text);
 }
 
-/* Namesakes are told apart by their files, or else by their addresses. */
+/* Functions are counted by name and by the last 0 to PATH_PARTS parts of their paths. */
+enum { PATH_PARTS = 2 };
+
+static uint64_t path_key(const struct rvp_function *function, unsigned parts) {
+  return rvp_hash_text(rvp_path_tail(function->file, parts)) + parts;
+}
+
+static bool count_namesake(struct rvp_map *namesakes, const struct rvp_function *function) {
+  for (unsigned parts = 0; parts <= PATH_PARTS; parts++) {
+    uint32_t *slot = rvp_map_slot(namesakes, (uintptr_t)function->name, path_key(function, parts));
+    if (!slot) return false;
+    *slot = *slot == RVP_NONE ? 1 : *slot + 1;
+  }
+  return true;
+}
+
+/* Namesakes are told apart by the ends of their paths, or else by their addresses. */
 static void add_name(struct rvp_table *table, const struct rvp_function *function,
                      const struct rvp_map *namesakes) {
-  if (rvp_map_get(namesakes, (uintptr_t)function->name, 0) == 0)
+  unsigned parts = 0;
+  while (parts <= PATH_PARTS &&
+         rvp_map_get(namesakes, (uintptr_t)function->name, path_key(function, parts)) != 1)
+    parts++;
+  if (!parts)
     rvp_table_cell(table, "%s", function->name);
-  else if (*function->file)
-    rvp_table_cell(table, "%s (%s)", function->name, basename(function->file));
+  else if (*function->file && (parts <= PATH_PARTS || function->kind == RVP_INLINED))
+    rvp_table_cell(table, "%s (%s)", function->name, rvp_path_tail(function->file, parts));
   else
     rvp_table_cell(table, "%s (0x%" PRIx64 ")", function->name, function->address);
 }
@@ -65,14 +85,9 @@ static void add_name(struct rvp_table *table, const struct rvp_function *functio
 bool rvp_print_ranked(const struct rvp_profile *profile, const uint32_t *ranked, uint32_t count,
                       const char *title, uint32_t metric, uint64_t rows, FILE *stream) {
   struct rvp_table table = {0};
-  struct rvp_map namesakes = {0}; /* How many more functions have the name. */
-  for (uint32_t i = 0; i < count; i++) {
-    uint32_t *slot = rvp_map_slot(&namesakes, (uintptr_t)profile->functions[ranked[i]].name, 0);
-    if (slot)
-      *slot = *slot == RVP_NONE ? 0 : *slot + 1;
-    else
-      table.out_of_memory = true;
-  }
+  struct rvp_map namesakes = {0};
+  for (uint32_t i = 0; i < count; i++)
+    table.out_of_memory |= !count_namesake(&namesakes, &profile->functions[ranked[i]]);
   add_columns(&table, profile, count ? profile->functions[*ranked].kind : RVP_OUT_OF_LINE, metric);
   rvp_table_column(&table, RVP_TEXT_COLUMN, "%s", title);
   for (uint32_t i = 0; i < count && i < rows; i++) {

@@ -6,21 +6,38 @@
 
 #include "support/suggest.h"
 
-/* "f" also names "f(int)" and a compiler's clone such as "f.part.0". */
+static const char *skip_template_arguments(const char *text) {
+  if (*text != '<') return text;
+  for (int depth = 0; *text;) {
+    depth += (*text == '<') - (*text == '>');
+    text++;
+    if (!depth) break;
+  }
+  return text;
+}
+
+/* "f" also names "f(int)", "f<int>(int)" and a compiler's clone such as "f.part.0", but not what is
+ * local to it, such as the lambda "f(int)::{lambda()#1}::operator()() const". */
 static bool starts_with_name(const char *text, const char *name, size_t length) {
-  return strncmp(text, name, length) == 0 && strchr("(.", text[length]);
+  if (strncmp(text, name, length) != 0) return false;
+  const char *rest = skip_template_arguments(text + length);
+  return strchr("(.", *rest) && !strstr(rest, ")::{");
 }
 
 static bool has_name(const struct rvp_function *function, const char *name) {
-  size_t length = strlen(name), before_parameters = strcspn(function->name, "(");
+  size_t length = strlen(name);
   if (!length) return false;
   if (starts_with_name(function->name, name, length) ||
       starts_with_name(function->symbol, name, length))
     return true;
   /* A template's name starts with its return type. */
-  if (!function->name[before_parameters] || before_parameters <= length) return false;
-  const char *start = function->name + before_parameters - length;
-  return start[-1] == ' ' && starts_with_name(start, name, length);
+  const char *parameters = strrchr(function->name, '(');
+  int depth = 0;
+  for (const char *at = function->name; parameters && at < parameters; at++) {
+    depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+    if (!depth && *at == ' ' && starts_with_name(at + 1, name, length)) return true;
+  }
+  return false;
 }
 
 static bool path_ends_with(const char *path, const char *end, size_t end_length) {

@@ -4,8 +4,8 @@
 #include "support/error.h"
 #include "support/order.h"
 
-/* By its name or its symbol, with or without C++ parameters or a clone's suffix, or as FILE:NAME.
- * Several functions may answer to one name. */
+/* By its name or its symbol, with or without C++ parameters, template arguments or a clone's
+ * suffix, or as FILE:NAME. Several functions may answer to one name. */
 bool rvp_function_is_named(const struct rvp_function *function, const char *name);
 
 /* Fails, with the nearest names, unless some function answers to `name`. */

@@ -36,7 +36,7 @@ void rvp_profile_free(struct rvp_profile *profile) {
   free(profile);
 }
 
-static uint64_t fnv1a(const char *text) {
+uint64_t rvp_hash_text(const char *text) {
   uint64_t hash = 0xcbf29ce484222325;
   for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
   return hash;
@@ -45,7 +45,7 @@ static uint64_t fnv1a(const char *text) {
 const char *rvp_profile_text(struct rvp_profile *profile, const char *text) {
   char *copy = rvp_printable(text);
   if (!copy) return NULL;
-  uint64_t hash = fnv1a(copy), collisions = 0;
+  uint64_t hash = rvp_hash_text(copy), collisions = 0;
   uint32_t *slot;
   do {
     slot = rvp_map_slot(&profile->text_index, hash, collisions++);

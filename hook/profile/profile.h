@@ -143,6 +143,9 @@ struct rvp_profile {
 struct rvp_profile *rvp_profile_new(void);
 void rvp_profile_free(struct rvp_profile *profile);
 
+/* FNV-1a, as a key for a map. */
+uint64_t rvp_hash_text(const char *text);
+
 /* The profile's own copy of a text, with control characters and bytes that are not UTF-8 spelt
  * \xNN. NULL without memory. */
 const char *rvp_profile_text(struct rvp_profile *profile, const char *text);
