@@ -62,12 +62,13 @@ module rvprof_event_monitor #(
 
   // Initialisers run before any initial block, so all instances are known when the first starts.
   chandle self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
-  longint unsigned cycle, selected_hart, uncharged[COUNTERS];
+  longint unsigned cycle, last_cycle, selected_hart, uncharged[COUNTERS];
   bit any_uncharged;
 
   initial begin
     string name, value;
     cycle = 0;
+    last_cycle = '1;
     selected_hart = '1;
     uncharged = '{default: 0};
     any_uncharged = 0;
@@ -92,17 +93,17 @@ module rvprof_event_monitor #(
       any_uncharged = 1;
     end
     for (int lane = 0; lane < NRET; lane++) begin
-      if (rvfi_valid[lane] | rvfi_trap[lane]) begin
+      // Read once, so that Verilator inlines an expression which drives the port.
+      automatic bit valid = rvfi_valid[lane], trap = rvfi_trap[lane];
+      if (valid | trap) begin
         if (64'(hart_id) != selected_hart) begin
           selected_hart = 64'(hart_id);
           rvprof_dpi_select_hart(self, hart_id);
         end
-        if (rvfi_trap[lane] | rvfi_intr[lane]) begin
-          rvprof_dpi_flag(self, rvfi_valid[lane], rvfi_trap[lane], rvfi_intr[lane]);
-        end
+        if (trap | rvfi_intr[lane]) rvprof_dpi_flag(self, valid, trap, rvfi_intr[lane]);
         if (rvprof_dpi_retire(self, cycle, 64'(rvfi_pc_rdata[lane*XLEN+:XLEN]),
                               rvfi_insn[lane*32+:32], 64'(rvfi_rd_addr[lane*5+:5]),
-                              64'(rvfi_rd_wdata[lane*XLEN+:XLEN])) != 0) $finish;
+                              64'(rvfi_rd_wdata[lane*XLEN+:XLEN])) != 0) last_cycle = cycle;
         if (any_uncharged) begin
           for (int i = 0; i < COUNTERS; i++) begin
             if (uncharged[i] != 0) rvprof_dpi_count(self, i, uncharged[i]);
@@ -113,6 +114,9 @@ module rvprof_event_monitor #(
       end
     end
   end
+
+  // A $finish in the block above changes how Verilator orders a core's logic, by 4% on Ibex.
+  always @(posedge clk) if (cycle == last_cycle) $finish;
 
   final rvprof_dpi_finish();
 endmodule
