@@ -70,7 +70,8 @@ enum rvprof_status rvprof_set(rvprof *profiler, const char *option, const char *
 /* Reads the ELFs, reserves all tables, and makes sure that the output folder can be written. */
 enum rvprof_status rvprof_open(rvprof *profiler);
 
-/* Counts one instruction. It never allocates and does no I/O. */
+/* Counts one instruction. It never allocates, does no I/O, and does not keep `record`, which must
+ * not be NULL. */
 enum rvprof_status rvprof_retire(rvprof *profiler, const struct rvprof_record *record);
 
 /* Charges `amount` events to the record that was retired last. `counter` is a position, from 0, in

@@ -121,8 +121,12 @@ static bool is_list(const struct row *row) {
   return row->kind == LIST || row->kind == LABELS || row->kind == NAMES;
 }
 
+static void shorten(struct rvp_texts *texts, uint32_t count) {
+  while (texts->count > count) free(texts->items[--texts->count]);
+}
+
 static void clear(struct rvp_texts *texts) {
-  for (uint32_t i = 0; i < texts->count; i++) free(texts->items[i]);
+  shorten(texts, 0);
   free(texts->items);
   *texts = (struct rvp_texts){0};
 }
@@ -139,19 +143,21 @@ static bool is_counter_name(const char *name, const struct rvp_texts *others) {
   return true;
 }
 
+/* A refused value adds none of its items. */
 static enum rvprof_status add_items(struct rvp_texts *texts, enum kind kind, const char *value,
                                     bool split) {
   if (texts->is_from_environment) clear(texts);
+  uint32_t count = texts->count;
   do {
     size_t length = strcspn(value, split || kind == NAMES ? "," : "");
     char *item = strndup(value, length);
-    if (!item) return RVPROF_FAILED;
-    bool valid = kind == NAMES    ? is_counter_name(item, texts)
-                 : kind == LABELS ? strchr(item, '=') && *item != '='
-                                  : length > 0;
-    if (!valid || !RVP_APPEND(texts->items, texts->count, &item)) {
+    bool refused = item && !(kind == NAMES    ? is_counter_name(item, texts)
+                             : kind == LABELS ? strchr(item, '=') && *item != '='
+                                              : length > 0);
+    if (!item || refused || !RVP_APPEND(texts->items, texts->count, &item)) {
       free(item);
-      return valid ? RVPROF_FAILED : RVPROF_USAGE;
+      shorten(texts, count);
+      return refused ? RVPROF_USAGE : RVPROF_FAILED;
     }
     value += length;
   } while (*value++);
@@ -249,16 +255,17 @@ enum rvprof_status rvp_options_set(struct rvp_options *options, const char *name
 
 enum rvprof_status rvp_options_from_environment(struct rvp_options *options,
                                                 struct rvp_error *error) {
+  enum rvprof_status result = RVPROF_OK;
   for (const struct row *row = rows; row < rows + RVP_LENGTH(rows); row++) {
     const char *value = getenv(variable_of(row->option.name).text);
     if (!value || !*value) continue;
     enum rvprof_status status =
         rvp_options_set(options, row->option.name, value, RVP_AS_VARIABLE, error);
-    if (status != RVPROF_OK) return status;
+    if (status != RVPROF_OK) result = status;
     void *field = (char *)options + row->offset;
     if (is_list(row)) ((struct rvp_texts *)field)->is_from_environment = true;
   }
-  return RVPROF_OK;
+  return result;
 }
 
 bool rvp_options_init(struct rvp_options *options) {

@@ -61,6 +61,7 @@ enum rvprof_status rvp_options_set(struct rvp_options *options, const char *name
                                    enum rvp_spelling spelling, struct rvp_error *error);
 
 /* Sets each option that has a RVPROF_* variable. Call it first, so that flags and plusargs win: a
- * list that they add to then drops what the environment gave. */
+ * list that they add to then drops what the environment gave. A refused variable is left out,
+ * the others are still set, and the last such is reported. */
 enum rvprof_status rvp_options_from_environment(struct rvp_options *options,
                                                 struct rvp_error *error);

@@ -62,6 +62,7 @@ static void wrong_options_are_named(void **state) {
     assert_refused(profiler, rvprof_set(profiler, wrong[i][0], wrong[i][1]), RVPROF_USAGE,
                    wrong[i][2]);
   assert_int_equal(rvp_profiler_options(profiler)->max_depth, 4096);
+  assert_int_equal(rvp_profiler_options(profiler)->counters.count, 0);
   rvprof_free(profiler);
 }
 
@@ -109,6 +110,19 @@ static void flags_win_over_the_environment(void **state) {
   rvp_options_free(&options);
 }
 
+static void a_bad_variable_does_not_hide_the_others(void **state) {
+  (void)state;
+  struct rvp_options options;
+  struct rvp_error error;
+  assert_true(rvp_options_init(&options));
+  assert_int_equal(setenv("RVPROF_LABEL", "x", 1) | setenv("RVPROF_MAX_TASKS", "7", 1), 0);
+  assert_int_equal(rvp_options_from_environment(&options, &error), RVPROF_USAGE);
+  assert_int_equal(unsetenv("RVPROF_LABEL") | unsetenv("RVPROF_MAX_TASKS"), 0);
+  assert_non_null(strstr(error.text, "RVPROF_LABEL"));
+  assert_int_equal(options.max_tasks, 7);
+  rvp_options_free(&options);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_handle_that_is_null_or_not_open_is_harmless),
@@ -117,6 +131,7 @@ int main(void) {
       cmocka_unit_test(an_unknown_function_suggests_near_ones),
       cmocka_unit_test(values_take_units),
       cmocka_unit_test(flags_win_over_the_environment),
+      cmocka_unit_test(a_bad_variable_does_not_hide_the_others),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
