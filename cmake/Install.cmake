@@ -6,16 +6,15 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rvprof)
 
 install(TARGETS rvprof_shared rvprof_static EXPORT rvprof
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-foreach(target rvprof rvprof-live rvprof_spike)
-  if(TARGET ${target})
-    install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-  endif()
-endforeach()
+install(TARGETS rvprof rvprof-live)
+if(TARGET rvprof_spike)
+  install(TARGETS rvprof_spike LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 install(FILES hook/include/rvprof.h TYPE INCLUDE)
 file(GLOB harness_files CONFIGURE_DEPENDS rtl_harness/*.sv rtl_harness/*.core)
 install(FILES ${harness_files} DESTINATION ${svdir})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md TYPE DOC)
 
 install(EXPORT rvprof NAMESPACE rvprof:: FILE rvprof-targets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/rvprof-config.cmake.in rvprof-config.cmake

@@ -3,10 +3,8 @@ target_link_libraries(rvprof_terminal PRIVATE rvprof_internal)
 
 function(rvprof_add_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  if(sources)
-    add_executable(${name} ${sources})
-    target_link_libraries(${name} PRIVATE rvprof_terminal rvprof_static rvprof_internal)
-  endif()
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE rvprof_terminal rvprof_static rvprof_internal)
 endfunction()
 
 rvprof_add_program(rvprof-live live/*.c readers/*.c)

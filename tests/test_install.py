@@ -194,7 +194,7 @@ def test_deb(packages, check_programs, check_consumer, tmp_path):
     check_consumer(make_consumer(tmp_path / "root/usr", tmp_path / "project"))
 
 
-COMMANDS = ["top", "export", "annotate", "merge", "diff", "check"]
+COMMANDS = ["top", "export", "annotate", "merge", "diff", "check", "summary"]
 
 
 @pytest.mark.parametrize("command", ["rvprof", "rvprof-live", *(f"rvprof {c}" for c in COMMANDS)])
