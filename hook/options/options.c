@@ -64,7 +64,7 @@ static const struct row rows[] = {
     {{"max-depth", "N", "4096", "frames on one stack"}, COUNT, AT(max_depth), 1, 10000000},
     {{"max-tasks", "N", "256", "stacks that wait to be resumed"}, COUNT, AT(max_tasks), 1, 1000000},
     {{"max-harts", "N", "128", "harts"}, COUNT, AT(max_harts), 1, 65536},
-    {{"max-unnamed", "N", "8192", "functions that no symbol covers"},
+    {{"max-unnamed", "N", "24000", "functions that no symbol covers"},
      COUNT,
      AT(max_unnamed),
      1,
