@@ -7,7 +7,7 @@ import pytest
 import record
 from support import firmware
 from support.programs import run
-from support.stacks import COMMIT, commit_log, self_costs
+from support.stacks import COMMIT, commit_log, only_pcs, self_costs
 from unwind import Functions
 
 SOURCES = firmware.FIXTURES / "stacks"
@@ -72,6 +72,22 @@ def test_links_made_by_hand_lose_no_stack_when_tail_calls_replace(programs, spik
     output = programs.profile(tmp_path / "out", elf, "--tail-calls=replace", input=log)
     assert output.warnings == []
     assert [task["entry"] for task in output.json["tasks"]] == ["_start"]
+
+
+def test_links_made_by_hand_are_followed_without_sp(programs, spike, tmp_path):
+    elf = build(tmp_path, "hand_links.c", SOURCES / "hand_links.S")
+    log = commit_log(spike, elf, "rv32imac_zicsr")
+    output = programs.profile(tmp_path / "out", elf, input=only_pcs(log))
+    for path, length in (("main;other_link", 2), ("main;enter;[ecall];by_label", 8)):
+        assert sum(n for stack, n in output.folded.items() if stack.endswith(path)) == 3 * length
+
+
+def test_a_helper_that_moves_sp_returns_without_symbols(programs, spike, tmp_path):
+    elf = build(tmp_path, "idle_scheduler.c", SOURCES / "idle_scheduler.S")
+    output = programs.profile(tmp_path / "out", input=commit_log(spike, elf, "rv32imac_zicsr"))
+    address = {name: hex(start) for start, name in Functions(str(elf)).name.items()}
+    ticks = {stack for stack in output.folded if stack.endswith(address["tick"])}
+    assert ticks == {f"[trap];{address['trap_entry']};{address['tick']}"}
 
 
 def test_an_idle_scheduler_does_not_deepen_the_stack(check, tmp_path):

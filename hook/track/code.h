@@ -29,6 +29,13 @@ static inline bool rvp_code_is_in(const struct rvp_tracker *tracker, const struc
          (code->function == RVP_NONE && function >= rvp_bracketed(tracker, RVP_UNKNOWN_FRAME));
 }
 
+/* The same for a landing. Nameless code fits any frame, so it yields to the top call's return. */
+static inline bool rvp_code_lands_in(const struct rvp_tracker *tracker, const struct rvp_code *code,
+                                     uint32_t function) {
+  return rvp_code_is_in(tracker, code, function) &&
+         (code->function != RVP_NONE || code->pc != tracker->hart->top->return_address);
+}
+
 static inline bool rvp_code_is_entry(const struct rvp_tracker *tracker,
                                      const struct rvp_code *code) {
   return code->is_entry ||

@@ -16,7 +16,7 @@ static uint32_t called_from_here(const struct rvp_tracker *tracker, const struct
     bool fits = frame->kind == RVP_FRAME_TRAP ? !at_entry || frame->return_address == to->pc
                                               : !at_entry && frame->kind == RVP_FRAME_CALL;
     if (fits && frame->sp == tracker->hart->x[RVP_SP] &&
-        rvp_code_is_in(tracker, to, frame[-1].function))
+        rvp_code_lands_in(tracker, to, frame[-1].function))
       return index;
   }
   return RVP_NONE;
@@ -38,7 +38,7 @@ static uint32_t has_frame_around_sp(const struct rvp_tracker *tracker,
   uint64_t sp = tracker->hart->x[RVP_SP];
   for (uint32_t index = stack->depth; index-- > 0;) {
     bool stands_for_many = stack->folded && index == tracker->max_depth;
-    if ((stands_for_many || rvp_code_is_in(tracker, to, stack->frames[index].function)) &&
+    if ((stands_for_many || rvp_code_lands_in(tracker, to, stack->frames[index].function)) &&
         holds_sp(stack, index, stands_for_many || index + 1 == stack->depth, sp))
       return index + 1;
   }
@@ -154,6 +154,9 @@ static void land_without_sp(struct rvp_tracker *tracker, const struct rvp_code *
   if (!at_entry && to->function == top->function && (by_trap_return || tracker->hart->after_gap))
     return;
   if (!at_entry && unwind(tracker, nearest_caller, to)) return;
+  if (!at_entry && !by_trap_return && to->function != top->function &&
+      rvp_chain_find(top, to->function) && return_from_jump(tracker, to))
+    return;
   if (at_entry && by_trap_return) {
     rvp_calls_tail_call(tracker, RVP_NONE, to, true);
   } else if (at_entry || to->function != top->function) {

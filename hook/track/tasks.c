@@ -158,6 +158,6 @@ uint32_t rvp_tasks_waits_here(const struct rvp_tracker *tracker, const struct rv
       depth == stack->depth ? stack->interruption.jump != RVP_NONE
                             : frame->kind == RVP_FRAME_TRAP && frame->interruption.jump != RVP_NONE;
   bool fits = !to || !depth || was_between_functions || to->pc == frame->return_address ||
-              rvp_code_is_in(tracker, to, frame[-1].function);
+              rvp_code_lands_in(tracker, to, frame[-1].function);
   return fits ? depth : RVP_NONE;
 }
