@@ -41,6 +41,13 @@ static void forget_popped(struct rvp_hart_state *hart) {
   for (size_t reg = S2; reg <= S11; reg++) hart->x[reg] = RVP_UNKNOWN;
 }
 
+/* Whether what is next added to sp may be part of its new value: in `la sp`, a long `li sp`, or
+ * start-up code. */
+static bool may_load_on(const struct rvp_hart_state *hart, const struct rvp_instruction *load) {
+  return load->effect == RVP_EFFECT_UPPER || hart->top->kind == RVP_FRAME_ROOT ||
+         (load->class == RVP_CLASS_INTEGER && load->rs1 == RVP_SP);
+}
+
 /* sp is copied from elsewhere, or was unknown. It is the same stack after an alloca, and when a
  * function restores sp from its frame pointer. */
 static void load_sp(struct rvp_tracker *tracker, const struct rvp_code *code, uint64_t before) {
@@ -60,7 +67,7 @@ static void load_sp(struct rvp_tracker *tracker, const struct rvp_code *code, ui
     grow(tracker, rvp_sp_growth(before, sp));
   } else {
     stack->segment++;
-    stack->is_loading_sp = code->instruction.effect == RVP_EFFECT_UPPER;
+    stack->is_loading_sp = may_load_on(hart, &code->instruction);
   }
   hart->below_sp = RVP_UNKNOWN;
 }

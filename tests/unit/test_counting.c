@@ -71,6 +71,23 @@ static void micro_operations_are_one_instruction(void **state) {
   script_end(&script);
 }
 
+static void computing_a_new_sp_uses_no_stack(void **state) {
+  (void)state;
+  enum { LUI_SP = 0x00070137, SLLI_SP = 0x00411113 };
+  struct script script;
+  script_begin(&script, "");
+  script_move_sp(&script, -2048); /* A hart's offset. */
+  script_call(&script, 1);
+  script_write(&script, LUI_SP, SP, 0x70000);
+  script_write(&script, SLLI_SP, SP, 0x700000);
+  script.sp = 0x700000;
+  script_move_sp(&script, -1024);
+  script_call(&script, 2);
+  script_move_sp(&script, -16);
+  assert_int_equal(script_figures(&script, "f0")->max_stack, 16);
+  script_end(&script);
+}
+
 static void a_hardware_loop_is_no_trap(void **state) {
   (void)state;
   struct script script;
@@ -229,6 +246,7 @@ int main(void) {
       cmocka_unit_test(sleep_belongs_to_the_wfi),
       cmocka_unit_test(a_trapping_call_costs_cycles_and_calls_nothing),
       cmocka_unit_test(micro_operations_are_one_instruction),
+      cmocka_unit_test(computing_a_new_sp_uses_no_stack),
       cmocka_unit_test(a_hardware_loop_is_no_trap),
       cmocka_unit_test(a_cores_own_trap_return_can_switch_tasks),
       cmocka_unit_test(a_32_bit_clock_wraps_and_counts_pass_2_to_the_32),
