@@ -15,13 +15,11 @@ def model(bench: Bench, core: str, monitor: str | None, **features: bool) -> Pat
     return Path(Cores(bench.build).model(core, monitor, optimise=optimise, **features))
 
 
-def profiled(bench: Bench, core: str, elf: Path) -> str:
-    return words(
-        model(bench, core, "rvprof"), elf, f"+rvprof_elf={elf}", f"+rvprof_out={bench.out}"
-    )
+def profiled(bench: Bench, core: str, elf: Path, monitor: str = "rvprof") -> str:
+    return words(model(bench, core, monitor), elf, f"+rvprof_elf={elf}", f"+rvprof_out={bench.out}")
 
 
-def overhead(bench: Bench, core: str, title: str) -> Row:
+def overhead(bench: Bench, core: str, title: str, monitor: str = "rvprof") -> Row:
     """The steady cost: the difference between two lengths of run, without the last write."""
 
     def count(command: str, monitor: str) -> int:
@@ -32,22 +30,24 @@ def overhead(bench: Bench, core: str, title: str) -> Row:
     for rounds in (1, 2):
         elf = bench.calls(rounds * ROUND, core)
         # Under callgrind the run can last long enough for a snapshot.
-        ours.append(count(profiled(bench, core, elf) + " +rvprof_snapshot_every=0", "rvprof"))
+        command = profiled(bench, core, elf, monitor) + " +rvprof_snapshot_every=0"
+        ours.append(count(command, monitor))
         records.append(bench.counted())
         empty.append(count(words(model(bench, core, "empty"), elf), "empty"))
     with_ours, with_empty = ((n[1] - n[0]) / (records[1] - records[0]) for n in (ours, empty))
     percent = 100 * (with_ours / with_empty - 1)
-    what = f"Verilated {title} with rvprof, host instructions"
+    what = f"Verilated {title}, host instructions"
     detail = f"{with_ours:,.0f}, {with_empty:,.0f} a record"
     return Row(what, "an empty monitor", percent, "+{}%", detail, 1.5, 0.5)
 
 
 def ibex(bench: Bench) -> Iterator[Row]:
-    yield overhead(bench, "ibex", "Ibex")
+    yield overhead(bench, "ibex", "Ibex with rvprof", "plain")
+    yield overhead(bench, "ibex", "Ibex with rvprof and two stall counters")
 
 
 def picorv32(bench: Bench) -> Iterator[Row]:
-    yield overhead(bench, "picorv32", "PicoRV32")
+    yield overhead(bench, "picorv32", "PicoRV32 with rvprof")
 
 
 def against_bare_ibex(bench: Bench, what: str, command: str, elf: Path, runs: int) -> Row:

@@ -36,11 +36,13 @@ class Cores:
     def model(self, core, monitor="rvprof", tracer=False, fst=False, optimise="-O1"):
         """The path of a model of "ibex" or "picorv32". `monitor` is "rvprof", "empty" or None.
 
-        Ibex's `tracer` writes trace_core_00000000.log, and `fst` waves.fst, in the working folder.
+        On Ibex, "plain" is rvprof without counters. Its `tracer` writes trace_core_00000000.log,
+        and `fst` waves.fst, in the working folder.
         """
         bind = HARNESS / f"rvprof_bind_{core}.sv"
         sources = {
             "rvprof": [HARNESS / "rvprof_monitor.sv", bind],
+            "plain": [HARNESS / "rvprof_monitor.sv", TESTBENCH / "bind_ibex_plain.sv"],
             "empty": [TESTBENCH / "empty_monitor.sv", TESTBENCH / "empty_monitor.cpp", bind],
             None: [],
         }[monitor] + [TESTBENCH / "bind_ibex_tracer.sv"] * tracer
