@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "dpi.h"
+#include "profiler/handle.h"
 #include "session/guest.h"
 #include "settings.h"
+#include "track/retire.h"
 
 enum { MAX_COUNTERS = RVP_MAX_METRICS - RVP_FIRST_COUNTER };
 
@@ -186,13 +188,15 @@ __attribute__((noinline)) static int retire_slowly(struct rvp_monitor *monitor) 
 int rvprof_dpi_retire(struct rvp_monitor *monitor, unsigned long long cycle, unsigned long long pc,
                       unsigned insn, unsigned long long rd, unsigned long long rd_value) {
   struct rvprof_record *record = &monitor->record;
+  bool entered = record->flags == RVPROF_HAS_CYCLE && rvp_guest_try_enter();
   record->cycle = cycle;
   record->pc = pc;
   record->insn = insn;
   record->rd = rd;
   record->rd_value = rd_value;
-  if (record->flags != RVPROF_HAS_CYCLE || !rvp_guest_try_enter()) return retire_slowly(monitor);
-  return leave(rvprof_retire(simulation.profiler, record));
+  if (!entered) return retire_slowly(monitor);
+  /* This is rvprof_retire, inlined. */
+  return leave(rvp_retire(&simulation.profiler->tracker, record));
 }
 
 void rvprof_dpi_count(struct rvp_monitor *monitor, int counter, unsigned long long amount) {
