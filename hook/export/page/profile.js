@@ -112,7 +112,7 @@ function latencyBuckets({ latency_buckets: packed }) {
   return packed ? packed.split(",").map((bucket) => bucket.split(" ").map(Number)) : [];
 }
 
-// A profile may list a function that never ran, to tell it from a namesake.
+// A profile may list a function at no cost, such as one that is only on a last stack.
 function hasRun({ calls, total }) {
   return calls > 0 || total.some((cost) => cost > 0);
 }
