@@ -47,7 +47,7 @@ module rvprof_event_monitor #(
     input wire [          NRET*XLEN-1:0] rvfi_rd_wdata,
     input wire [COUNTERS*EVENT_BITS-1:0] events
 );
-  // The C side, and what each of these means, is in dpi/dpi.h.
+  // These are in librvprof. Its source explains them, in rtl_harness/dpi/dpi.h.
   import "DPI-C" function chandle rvprof_dpi_attach(string path, string names, int counters);
   import "DPI-C" function string rvprof_dpi_next_plusarg();
   import "DPI-C" function void rvprof_dpi_plusarg(string value);
@@ -59,6 +59,8 @@ module rvprof_event_monitor #(
   import "DPI-C" function void rvprof_dpi_flag(chandle self, bit valid, bit trap, bit intr);
   import "DPI-C" function void rvprof_dpi_count(chandle self, int counter, longint unsigned amount);
   import "DPI-C" function void rvprof_dpi_finish();
+
+  localparam bit HasCounters = NAMES != "";
 
   // Initialisers run before any initial block, so all instances are known when the first starts.
   chandle self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
@@ -104,7 +106,7 @@ module rvprof_event_monitor #(
         if (rvprof_dpi_retire(self, cycle, 64'(rvfi_pc_rdata[lane*XLEN+:XLEN]),
                               rvfi_insn[lane*32+:32], 64'(rvfi_rd_addr[lane*5+:5]),
                               64'(rvfi_rd_wdata[lane*XLEN+:XLEN])) != 0) last_cycle = cycle;
-        if (any_uncharged) begin
+        if (HasCounters && any_uncharged) begin
           for (int i = 0; i < COUNTERS; i++) begin
             if (uncharged[i] != 0) rvprof_dpi_count(self, i, uncharged[i]);
             uncharged[i] = 0;
@@ -122,3 +124,10 @@ module rvprof_event_monitor #(
 endmodule
 
 // verilator lint_restore
+
+// hart_id may have any width: many cores give XLEN bits, and some one.
+`ifdef VERILATOR
+`verilator_config
+lint_off -rule WIDTH -file "*" -match "Input port connection 'hart_id' expects 32 bits*"
+`verilog
+`endif

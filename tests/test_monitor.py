@@ -219,10 +219,10 @@ def test_an_instance_draws_no_warning(tmp_path, timescale, monitor_first):
     (tmp_path / "top.sv").write_text(
         f"""{timescale}
         module top (
-            input logic clk, input logic [31:0] hart_id,
+            input logic clk, input logic hart_id,
             input logic [2:0] rvfi_valid, rvfi_trap, rvfi_intr, input logic [95:0] rvfi_insn,
             input logic [191:0] rvfi_pc_rdata, rvfi_rd_wdata, input logic [14:0] rvfi_rd_addr);
-          rvprof_monitor #(64, 3) monitor (.*);
+          rvprof_monitor #(64, 3) monitor (.hart_id(hart_id), .*);
         endmodule\n"""
     )
     files = sorted([tmp_path / "top.sv", HARNESS / "rvprof_monitor.sv"], key=lambda f: f.name)
