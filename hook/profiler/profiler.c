@@ -23,8 +23,15 @@ rvprof *rvprof_new(void) {
   return NULL;
 }
 
+/* Where the next failure goes. A refused record only leaves a pointer, since it may not format
+ * text. */
+static struct rvp_error *error_of(rvprof *profiler) {
+  profiler->tracker.refusal = NULL;
+  return &profiler->error;
+}
+
 static enum rvprof_status misuse(rvprof *profiler, const char *text) {
-  rvp_error_set(&profiler->error, "%s", text);
+  rvp_error_set(error_of(profiler), "%s", text);
   return RVPROF_USAGE;
 }
 
@@ -32,14 +39,14 @@ enum rvprof_status rvprof_set(rvprof *profiler, const char *option, const char *
   if (!profiler) return RVPROF_FAILED;
   if (profiler->image) return misuse(profiler, "options must be set before rvprof_open");
   return rvp_options_set(&profiler->options, option ? option : "", value, RVP_AS_NAME,
-                         &profiler->error);
+                         error_of(profiler));
 }
 
 enum rvprof_status rvprof_open(rvprof *profiler) {
   if (!profiler) return RVPROF_FAILED;
   if (profiler->image) return misuse(profiler, "the profiler is already open");
   const struct rvp_options *options = &profiler->options;
-  struct rvp_error *error = &profiler->error;
+  struct rvp_error *error = error_of(profiler);
   struct rvp_image *image = rvp_image_open(options->elfs.items, options->elfs.count, error);
   if (!image) return RVPROF_FAILED;
   enum rvprof_status status = rvp_tracker_open(&profiler->tracker, image, options, error);
@@ -76,7 +83,7 @@ void rvprof_resume(rvprof *profiler) { set_paused(profiler, false); }
 enum rvprof_status rvprof_write(rvprof *profiler) {
   if (!profiler) return RVPROF_FAILED;
   if (!profiler->image) return misuse(profiler, "the profiler is not open");
-  struct rvp_profile *profile = rvp_profiler_snapshot(profiler, &profiler->error);
+  struct rvp_profile *profile = rvp_profiler_snapshot(profiler, error_of(profiler));
   bool written = profile && rvp_export_folder(profile, profiler->options.out, &profiler->error);
   rvp_profile_free(profile);
   return written ? RVPROF_OK : RVPROF_FAILED;
@@ -84,8 +91,7 @@ enum rvprof_status rvprof_write(rvprof *profiler) {
 
 const char *rvprof_error(const rvprof *profiler) {
   if (!profiler) return "out of memory";
-  if (profiler->error.text[0] || !profiler->tracker.refusal) return profiler->error.text;
-  return profiler->tracker.refusal;
+  return profiler->tracker.refusal ? profiler->tracker.refusal : profiler->error.text;
 }
 
 void rvprof_free(rvprof *profiler) {

@@ -147,5 +147,6 @@ bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer) {
   free(copier.nodes);
   free(copier.next_sites);
   rvp_map_free(&copier.tasks);
+  rvp_symbolizer_forget_codes(symbolizer);
   return copied;
 }

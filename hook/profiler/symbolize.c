@@ -71,9 +71,18 @@ static uint32_t inlined_function(struct rvp_symbolizer *symbolizer,
   return *slot;
 }
 
+/* The image's strings stay put, and one file is asked for many times running. */
+static const char *file_text(struct rvp_symbolizer *symbolizer, const char *file) {
+  if (file != symbolizer->latest_file) {
+    symbolizer->latest_file = file;
+    symbolizer->latest_file_text = rvp_profile_text(symbolizer->profile, file);
+  }
+  return symbolizer->latest_file_text;
+}
+
 static uint32_t find_line(struct rvp_symbolizer *symbolizer, struct rvp_line line) {
   struct rvp_profile *profile = symbolizer->profile;
-  line.file = rvp_profile_text(profile, line.file);
+  line.file = file_text(symbolizer, line.file);
   if (!line.file || line.function == RVP_NONE) return give_up(symbolizer);
   /* Lines that differ only in their file take the following keys. */
   for (uint32_t attempt = 0;; attempt++) {
@@ -118,9 +127,13 @@ uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, u
   return *slot = profile->location_count - 1;
 }
 
-void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer) {
-  rvp_map_free(&symbolizer->functions);
+void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer) {
   rvp_map_free(&symbolizer->inlined);
   rvp_map_free(&symbolizer->lines);
   rvp_map_free(&symbolizer->locations);
+}
+
+void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer) {
+  rvp_symbolizer_forget_codes(symbolizer);
+  rvp_map_free(&symbolizer->functions);
 }

@@ -8,6 +8,7 @@ struct rvp_symbolizer {
   struct rvp_image *image;
   struct rvp_profile *profile;
   struct rvp_map functions, inlined, lines, locations;
+  const char *latest_file, *latest_file_text;
   bool failed; /* Memory ran out. The lookups then give RVP_NONE. */
 };
 
@@ -17,5 +18,9 @@ uint32_t rvp_symbolize_function(struct rvp_symbolizer *symbolizer, uint32_t func
 /* The profile's location for a code that ran in one of the tracker's functions. RVP_NONE if the
  * code is RVP_NONE, or is not that function's. */
 uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t code, uint32_t function);
+
+/* Frees what only rvp_symbolize_code needs, which at large sizes is much. It must not be called
+ * again. */
+void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer);
 
 void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer);

@@ -35,6 +35,7 @@ static void records_are_read_by_their_size(void **state) {
     struct rvprof_record known;
     uint64_t later;
   } record = {{.pc = TOY_BASE}, 1};
+  assert_refused(profiler, rvprof_open(profiler), RVPROF_USAGE, "already");
   assert_refused(profiler, rvprof_retire(profiler, &record.known), RVPROF_USAGE, "size");
   record.known.size = sizeof record;
   assert_int_equal(rvprof_retire(profiler, &record.known), RVPROF_OK);
