@@ -230,7 +230,7 @@ def test_csv_has_rank_and_the_fields_of_the_json(timed, export):
     for row in rows:
         function = functions[row["address"]]
         assert row == {column: cell(function[column]) for column in row}
-    nested = {"id", "elf", "latency_sum", "latency_buckets", "callers", "callees"}
+    nested = {"id", "elf", "namesake", "latency_sum", "latency_buckets", "callers", "callees"}
     assert set(function) - set(row) == nested | {"time_self_ns", "time_total_ns"}
 
 

@@ -60,6 +60,15 @@ def test_stacks_and_figures_add_up_across_builds_and_checkouts(programs, farm, t
     assert (calls["uart wait"], calls["spi wait"], calls["checksum"]) == (8, 20, 4 + 8 + 4 + 4)
 
 
+def test_namesakes_stay_apart_when_each_run_reaches_one(programs, work, tmp_path):
+    uart = work.old.play(tmp_path / "uart", only="uart_send")
+    spi = work.moved.play(tmp_path / "spi", only="spi_send")
+    assert "spi wait" not in by_place(uart, "calls")
+    merged = merge(programs, tmp_path / "sum", merge(programs, tmp_path / "part", uart), spi, uart)
+    calls = by_place(merged, "calls")
+    assert (calls["uart wait"], calls["spi wait"]) == (2 + 2, 5)
+
+
 def test_latencies_combine(programs, farm, tmp_path):
     merged = merge(programs, tmp_path, *farm[:4]).functions["checksum"]
     parts = [each.functions["checksum"] for each in farm[:4]]

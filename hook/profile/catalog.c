@@ -40,7 +40,6 @@ bool rvp_catalog_init(struct rvp_catalog *catalog) {
 
 void rvp_catalog_free(struct rvp_catalog *catalog) {
   rvp_profile_free(catalog->profile);
-  free(catalog->ranks);
   rvp_map_free(&catalog->functions);
   rvp_map_free(&catalog->file_names);
   rvp_map_free(&catalog->elfs);
@@ -105,9 +104,9 @@ static uint32_t add_function(struct rvp_catalog *catalog, const struct rvp_funct
                                 rvp_pair(file_name, rank * (RVP_PSEUDO + 1) + input->kind));
   if (!slot) return RVP_NONE;
   if (*slot == RVP_NONE) {
-    struct rvp_function first = {.name = name, .kind = input->kind, .category = input->category};
-    uint32_t rank_count = known->function_count;
-    if (describe(known, &first, input, elf) && RVP_APPEND(catalog->ranks, rank_count, &rank) &&
+    struct rvp_function first = {
+        .name = name, .namesake = rank, .kind = input->kind, .category = input->category};
+    if (describe(known, &first, input, elf) &&
         RVP_APPEND(known->functions, known->function_count, &first))
       *slot = known->function_count - 1;
     return *slot;
@@ -119,12 +118,15 @@ static uint32_t add_function(struct rvp_catalog *catalog, const struct rvp_funct
   return *slot;
 }
 
-/* A merged profile lists namesakes by rank, and its places may come from different builds. */
+int rvp_compare_ranks(const struct rvp_function *a, const struct rvp_function *b) {
+  int order = rvp_compare_identities(a, b, 1);
+  if (!order) order = rvp_compare(a->namesake, b->namesake);
+  return order ? order : rvp_compare_places(a, b);
+}
+
 static int by_rank(uint32_t a, uint32_t b, const void *context) {
   const struct rvp_profile *profile = context;
-  int order = rvp_compare_identities(&profile->functions[a], &profile->functions[b], 1);
-  if (order || profile->runs > 1) return order;
-  return rvp_compare_places(&profile->functions[a], &profile->functions[b]);
+  return rvp_compare_ranks(&profile->functions[a], &profile->functions[b]);
 }
 
 uint32_t *rvp_catalog_add(struct rvp_catalog *catalog, const struct rvp_profile *input) {
@@ -139,6 +141,7 @@ uint32_t *rvp_catalog_add(struct rvp_catalog *catalog, const struct rvp_profile 
     const struct rvp_function *function = &input->functions[order[i]];
     rank =
         i && !rvp_compare_identities(&input->functions[order[i - 1]], function, 1) ? rank + 1 : 0;
+    if (rank < function->namesake) rank = function->namesake;
     functions[order[i]] = add_function(catalog, function, rvp_look_up(elfs, function->elf), rank);
     ok = functions[order[i]] != RVP_NONE;
   }

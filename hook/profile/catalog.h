@@ -1,8 +1,9 @@
 /* Gives a function one number in any number of profiles.
  *
  * Functions are the same if they have one name and their source files have one base name, so that
- * other addresses and other checkouts do not matter. Where a profile has several such namesakes,
- * their rank by path, line and address tells them apart. The rule looks at one profile at a time,
+ * other addresses and other checkouts do not matter. Where a program has several such namesakes,
+ * their rank by path, line and address tells them apart. It is stored, since a run may reach only
+ * some; those that store the same one take the next free. The rule looks at one profile at a time,
  * which is what makes it independent of the order and grouping of the profiles. */
 #pragma once
 #include "profile/profile.h"
@@ -11,7 +12,6 @@ struct rvp_catalog {
   /* Each function and each ELF seen so far. Figures start at 0, and are the caller's to add to. Of
    * a function's differing paths and addresses it keeps those that sort first. */
   struct rvp_profile *profile;
-  uint32_t *ranks; /* Of each function among its namesakes. */
   struct rvp_map functions, file_names, elfs;
 };
 
@@ -32,6 +32,9 @@ int rvp_compare_identities(const struct rvp_function *a, const struct rvp_functi
 
 /* Orders namesakes by path, line, symbol and address. */
 int rvp_compare_places(const struct rvp_function *a, const struct rvp_function *b);
+
+/* Orders functions as the catalog tells them apart. */
+int rvp_compare_ranks(const struct rvp_function *a, const struct rvp_function *b);
 
 int rvp_compare_elfs(const struct rvp_elf *a, const struct rvp_elf *b);
 

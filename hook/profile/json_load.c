@@ -114,6 +114,7 @@ static void read_function(struct loader *loader, const cJSON *row) {
   function.file = rvp_read_text(reader, rvp_field_of(row, "file"));
   function.line = rvp_read_count32(reader, rvp_field_of(row, "line"));
   function.elf = rvp_read_optional_index(reader, rvp_field_of(row, "elf"), profile->elf_count);
+  function.namesake = rvp_read_index(reader, rvp_field_of(row, "namesake"), RVP_MOST_NAMESAKES);
   function.address = rvp_read_hexadecimal(reader, rvp_field_of(row, "address"));
   function.size = rvp_read_count(reader, rvp_field_of(row, "size"));
   function.category = (enum rvp_category)rvp_read_choice(reader, rvp_field_of(row, "category"),

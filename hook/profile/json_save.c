@@ -145,6 +145,7 @@ static cJSON *function_row(struct saver *saver, uint32_t index) {
     add(saver, row, saver->columns.columns[i].name,
         value(rvp_columns_value(&saver->columns, i, index)));
   add(saver, row, "elf", reference(function->elf));
+  add(saver, row, "namesake", integer(function->namesake));
   add_histogram(saver, row, &function->latency);
   for (uint32_t i = 0; i < of->caller_count; i++)
     add(saver, callers, NULL, neighbour(saver, of->callers[i], of->callers[i]->caller));

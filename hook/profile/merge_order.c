@@ -8,7 +8,7 @@
 /* The new number of each item, by its old one. Each array is sorted after those it refers to. */
 struct renumbering {
   struct rvp_profile *profile;
-  const uint32_t *ranks, *sample_contexts;
+  const uint32_t *sample_contexts;
   uint32_t *elfs, *functions, *harts, *lines, *locations, *contexts;
 };
 
@@ -71,8 +71,7 @@ static int hart_order(uint32_t a, uint32_t b, const void *context) {
 
 static int function_order(uint32_t a, uint32_t b, const void *context) {
   const struct renumbering *to = context;
-  int order = rvp_compare_identities(&to->profile->functions[a], &to->profile->functions[b], 1);
-  return order ? order : rvp_compare(to->ranks[a], to->ranks[b]);
+  return rvp_compare_ranks(&to->profile->functions[a], &to->profile->functions[b]);
 }
 
 static bool order_functions(struct renumbering *to) {
@@ -209,8 +208,7 @@ static void order_lists(const struct renumbering *to) {
 }
 
 bool rvp_merge_order(struct rvp_catalog *catalog, uint32_t *sample_contexts) {
-  struct renumbering to = {
-      .profile = catalog->profile, .ranks = catalog->ranks, .sample_contexts = sample_contexts};
+  struct renumbering to = {.profile = catalog->profile, .sample_contexts = sample_contexts};
   bool ok = order_functions(&to) && order_lines(&to) && order_locations(&to) &&
             order_contexts(&to) && order_samples(&to, sample_contexts);
   if (ok) order_lists(&to);

@@ -19,12 +19,15 @@ enum rvp_function_kind {
 
 enum rvp_category { RVP_USER, RVP_LIBRARY, RVP_RUNTIME, RVP_TRAP_HANDLER, RVP_CATEGORY_COUNT };
 
+enum { RVP_MOST_NAMESAKES = 1 << 28 };
+
 struct rvp_function {
   const char *name;   /* Demangled. Two functions may share one. */
   const char *symbol; /* As in the ELF. */
   const char *file;   /* Of its declaration, or "". */
   uint32_t line;
-  uint32_t elf; /* Or RVP_NONE. */
+  uint32_t namesake; /* Its rank in its program, among functions that ran or not; see catalog.h. */
+  uint32_t elf;      /* Or RVP_NONE. */
   uint64_t address, size;
   enum rvp_function_kind kind;
   enum rvp_category category;

@@ -154,7 +154,7 @@ static bool fill(struct rvp_symbolizer *symbolizer) {
     return false;
   for (uint32_t function = 0; function < rvp_function_count(tracker); function++)
     if (!add_function_figures(symbolizer, function)) return false;
-  return rvp_snapshot_warnings(tracker, symbolizer->profile);
+  return rvp_snapshot_namesakes(symbolizer) && rvp_snapshot_warnings(tracker, symbolizer->profile);
 }
 
 struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_image *image) {

@@ -11,4 +11,7 @@ struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_i
  * be there. */
 bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer);
 
+/* Ranks each function among its namesakes in the ELFs. The functions must be there. */
+bool rvp_snapshot_namesakes(const struct rvp_symbolizer *symbolizer);
+
 bool rvp_snapshot_warnings(const struct rvp_tracker *tracker, struct rvp_profile *profile);
