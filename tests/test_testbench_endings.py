@@ -146,6 +146,12 @@ def test_a_forked_child_writes_nothing(model, out, tmp_path, number):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_model_built_after_the_end_is_not_left_out_in_silence(model, out, tmp_path):
+    said = play(model, TEN_INSTRUCTIONS + "final another\n" + TEN_INSTRUCTIONS, out)
+    assert said.count("an earlier model's final() has ended the profile") == 1
+    assert instructions(tmp_path) == 10
+
+
 def test_a_write_that_fails_does_not_end_the_simulation(model, out):
     def allow_no_file():
         resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))

@@ -49,7 +49,8 @@ static int count_names(const char *names) {
 
 struct rvp_monitor *rvprof_dpi_attach(const char *path, const char *names, int counters) {
   static struct rvp_monitor stand_in;
-  simulation.unfinished++;
+  if (simulation.unfinished++ == 0 && simulation.profiler)
+    fail(path, "an earlier model's final() has ended the profile");
   struct rvp_monitor *monitor = calloc(1, sizeof *monitor);
   if (!monitor) monitor = &stand_in;
   if (monitor == &stand_in || !(monitor->path = strdup(path)) || !(monitor->names = strdup(names)))

@@ -133,6 +133,7 @@ const std::map<std::string, std::function<void()>> commands = {
     {"crash", [] { *reinterpret_cast<volatile int *>(number()) = 0; }}, // NOLINT
     {"fork", fork_child},
     {"final", [] { top->final(); }},
+    {"another", [] { top = new Vreplay("another"); }},
     {"_exit", [] { _exit(0); }},
 };
 
