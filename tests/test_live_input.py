@@ -53,7 +53,7 @@ def test_same_profile_as_a_clean_log(programs, tmp_path, clean, variant):
 
 def test_other_text_passes_through(programs, tmp_path, clean):
     banner = b"=== nightly run ===\n\n1 2\ncore 0: booting\n"
-    output = "héllo 世界\n\n".encode() + b"\xff\x00\xfe\r\nno newline: "
+    output = "héllo 世界\nscore   1: 2 points\n\n".encode() + b"\xff\x00\xfe\r\nno newline: "
     data = banner + every(5000, lambda line: output + line)
     done = programs.live(ELF, "-o", tmp_path, input=data)
     assert done.stdout == banner + 4 * output
@@ -75,6 +75,16 @@ def test_output_between_the_logs_blocks(programs, tmp_path, clean, output):
     assert profile.folded == clean.folded
     assert done.stdout.count(output) == len(blocks) - 1
     assert len(profile.warnings) == 1 and "damaged" in profile.warnings[0]
+
+
+@pytest.mark.parametrize("output", [b"12345", b"ab\ncd", b"1\n2\n3"])
+def test_output_that_could_be_part_of_the_line_invents_nothing(programs, tmp_path, output):
+    data = log(LINES)
+    blocks = [data[start : start + 4096] for start in range(0, len(data), 4096)]
+    profile = programs.profile(tmp_path, ELF, input=output.join(blocks))
+    assert profile.totals["instructions"] == LINES
+    assert not any("[trap]" in stack or "[hart" in stack for stack in profile.folded)
+    assert not any("WRONG ELF" in warning for warning in profile.warnings)
 
 
 def test_lines_that_lost_their_pc_count_and_invent_no_trap(programs, tmp_path):

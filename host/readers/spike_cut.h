@@ -14,8 +14,8 @@ struct rvp_spike_cut {
 /* Holds the cut line, or one that follows it. False if there is no room. */
 bool rvp_spike_cut_hold(struct rvp_spike_cut *cut, struct rvp_text line);
 
-/* Call when the log goes on. Returns the whole line if the halves fit in just one way, or else what
- * the first half says, and sends the rest to the sink. `pc_digits` is the log's usual width, or 0.
- * The result's pointers last until the next line is held. */
+/* Call when the log goes on. Returns the rejoined line without any field that is in doubt, or else
+ * what the first half says, and sends the rest to the sink. `pc_digits` is the log's usual width,
+ * or 0. The result's pointers last until the next line is held. */
 struct rvp_spike_line rvp_spike_cut_close(struct rvp_spike_cut *cut, unsigned pc_digits,
                                           const struct rvp_sink *sink);

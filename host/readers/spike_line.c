@@ -1,6 +1,6 @@
 #include "readers/spike_line.h"
 
-enum { SP = 2, REGISTER_COUNT = 32, PADDED_HEADER = sizeof "core   0: " - 1 };
+enum { SP = 2, REGISTER_COUNT = 32, HART_FIELD = 4, PADDED_HEADER = sizeof "core   0: " - 1 };
 
 static bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
@@ -22,8 +22,9 @@ static bool take_header(struct rvp_text *text, uint32_t *hart) {
   struct rvp_text rest = *text;
   uint64_t id;
   if (!rvp_take(&rest, "core")) return false;
-  rvp_take_blanks(&rest);
-  size_t digits = rvp_take_decimal(&rest, &id);
+  size_t blanks = rvp_take_blanks(&rest), digits = rvp_take_decimal(&rest, &id);
+  /* A padded number that overflows its field has the program's digits in it. */
+  if (blanks > 1 && blanks + digits > HART_FIELD) return false;
   if (!digits || digits > 10 || !rvp_take(&rest, ": ")) return false;
   *hart = (uint32_t)id;
   *text = rest;
@@ -171,9 +172,11 @@ struct rvp_spike_line rvp_spike_search(struct rvp_text text) {
     struct rvp_text body = rest;
     uint32_t hart;
     if (!take_header(&body, &hart)) continue;
-    /* A program may well print "core 1: ready", but not with Spike's padding. */
+    /* A program may well print "core 1: ready", but not with Spike's padding, unless that is
+     * a table's "score   1: 2". */
     struct rvp_spike_line line = rvp_spike_parse(rest);
-    if (line.whole || body.at - rest.at >= PADDED_HEADER) return line;
+    bool ends_word = rest.at > text.at && rest.at[-1] >= 'A' && rest.at[-1] <= 'z';
+    if (line.whole || (body.at - rest.at >= PADDED_HEADER && !ends_word)) return line;
   }
   return search_without_header(text);
 }

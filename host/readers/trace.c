@@ -118,7 +118,8 @@ static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
   if (text.at < text.end) undecided->latest = (struct rvp_text){copy, copy + (text.end - line.at)};
   undecided->length += rvp_text_length(line);
   undecided->filled_lines += text.at < text.end;
-  if (++undecided->lines == LINES_TO_DECIDE || trace->format ||
+  /* A possible line at the very end may be the first of a pair, so it gets one more. */
+  if (++undecided->lines >= (unsigned)LINES_TO_DECIDE + possible || trace->format ||
       undecided->length > RVP_LONGEST_LINE)
     decide(trace);
 }

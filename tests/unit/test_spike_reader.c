@@ -178,7 +178,8 @@ static void a_line_cut_anywhere_is_rejoined(void **state) {
 
 static void output_that_looks_like_digits_gives_no_false_value(void **state) {
   (void)state;
-  static const char *const outputs[] = {"610 1 118.59\n", "deadbeef!\n", "610", "0x1 "};
+  static const char *const outputs[] = {"610 1 118.59\n", "deadbeef!\n", "610",
+                                        "0x1 ",           "ok\ncd",      "n = 1\n2"};
   for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
     for (size_t at = strlen("core   0: "); at <= strlen(cut_line); at++) {
       struct transcript transcript = with_cut(cut_line, at, outputs[i]);
