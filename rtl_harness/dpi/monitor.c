@@ -52,8 +52,13 @@ struct rvp_monitor *rvprof_dpi_attach(const char *path, const char *names, int c
   if (simulation.unfinished++ == 0 && simulation.profiler)
     fail(path, "an earlier model's final() has ended the profile");
   struct rvp_monitor *monitor = calloc(1, sizeof *monitor);
-  if (!monitor) monitor = &stand_in;
-  if (monitor == &stand_in || !(monitor->path = strdup(path)) || !(monitor->names = strdup(names)))
+  if (monitor) {
+    monitor->path = strdup(path);
+    monitor->names = strdup(names);
+  } else {
+    monitor = &stand_in;
+  }
+  if (!monitor->path || !monitor->names)
     fail(path, "out of memory");
   else if (*names && (counters != count_names(names) || counters > MAX_COUNTERS))
     fail(path, "COUNTERS must be the number of NAMES, and at most 8");
