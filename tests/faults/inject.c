@@ -57,7 +57,6 @@ static FILE *faulty_stream(FILE *file) {
   return stream;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer and the linker choose these names. */
 /* Thousands of trials would spend most of their time filling the default quarantine. */
 UNCHECKED const char *__asan_default_options(void) { return "quarantine_size_mb=4"; }
 
@@ -150,4 +149,3 @@ WRAP(int, fsync, (int file)) {
   (void)file;
   return strikes(OUTPUT_FAULT) ? -1 : 0;
 }
-/* NOLINTEND(bugprone-reserved-identifier) */

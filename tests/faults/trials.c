@@ -17,7 +17,7 @@
 
 #include "inject.h"
 
-size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
+size_t __sanitizer_get_current_allocated_bytes(void);
 
 enum { MOST_FILES = 8, MOST_BYTES = 1 << 20, MOST_WORDS = 32, MOST_REPORTS = 5 };
 static const char previous[] = "from an earlier run\n";

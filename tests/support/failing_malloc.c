@@ -11,7 +11,8 @@ static _Atomic long remaining;
 
 /* Programs that this one starts are spared. */
 __attribute__((constructor)) static void arm(void) {
-  remaining = atol(getenv("FAILING_ALLOCATION"));
+  const char *number = getenv("FAILING_ALLOCATION");
+  remaining = number ? atol(number) : 0;
   unsetenv("LD_PRELOAD");
 }
 

@@ -7,13 +7,10 @@
 static volatile size_t allocations;
 
 #ifdef __SANITIZE_ADDRESS__
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): ASan calls it by this name. */
 void __sanitizer_malloc_hook(void *memory, size_t size);
 void __sanitizer_malloc_hook(void *memory, size_t size) { (void)memory, (void)size, allocations++; }
 #else
-/* NOLINTBEGIN(bugprone-reserved-identifier): glibc's own names for its allocator. */
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
-/* NOLINTEND(bugprone-reserved-identifier) */
 void *malloc(size_t size) { return allocations++, __libc_malloc(size); }
 void *calloc(size_t count, size_t size) { return allocations++, __libc_calloc(count, size); }
 void *realloc(void *memory, size_t size) { return allocations++, __libc_realloc(memory, size); }
