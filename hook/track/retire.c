@@ -175,6 +175,29 @@ static bool arrive(struct rvp_tracker *tracker, const struct rvprof_record *reco
   return !is_micro && !hart->trapped;
 }
 
+/* Lets the latest hart's next record take the fast path, unless its last one left something to do.
+ */
+static void open_fast_path(struct rvp_tracker *tracker) {
+  const struct rvp_hart_state *hart = tracker->hart;
+  tracker->open_counters = tracker->options->counters.count;
+  set_checkpoint(tracker);
+  if (!hart->trapped && !hart->after_gap)
+    tracker->usual = rvp_record_kind(&(struct rvprof_record){
+        .hart = hart->id, .flags = tracker->has_cycles ? RVPROF_HAS_CYCLE : 0});
+}
+
+/* The cores of one testbench take turns record by record. True if that is all that is unusual. */
+static bool takes_its_turn(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  const struct rvp_hart_state *hart = tracker->hart;
+  rvp_region_update_gate(tracker);
+  if (rvp_region_holds(hart) != hart->is_counting) return false;
+  if (hart->is_counting) rvp_timeline_note_depth(tracker, hart->stack->depth);
+  open_fast_path(tracker);
+  if (rvp_record_is_usual(tracker, record)) return true;
+  rvp_leave_fast_path(tracker);
+  return false;
+}
+
 static enum rvprof_status refuse(struct rvp_tracker *tracker, const char *reason) {
   tracker->refusal = reason;
   return RVPROF_USAGE;
@@ -187,11 +210,14 @@ enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvpr
   if (record->size < sizeof *record) return refuse(tracker, "a record's size is not set");
   uint64_t limit = tracker->options->max_instructions;
   if (limit && tracker->retired >= limit) return RVPROF_DONE;
-  if (tracker->hart) rvp_timeline_settle(tracker);
+  const struct rvp_hart_state *previous = tracker->hart;
+  if (previous) rvp_timeline_settle(tracker);
   if (!rvp_harts_select(tracker, record)) return refuse(tracker, "too many harts; raise max-harts");
   struct rvp_hart_state *hart = tracker->hart;
   const struct rvp_code *from = rvp_latest_code(tracker, hart);
   if (!from && (record->flags & RVPROF_DAMAGED)) return RVPROF_OK;
+  if (from && hart != previous && takes_its_turn(tracker, record))
+    return rvp_retire(tracker, record);
 
   uint64_t gap = rvp_harts_take_gap(tracker, record);
   if (from && from->instruction.flow == RVP_FLOW_WFI && !hart->trapped && gap > 1) {
@@ -206,12 +232,7 @@ enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvpr
   if (is_instruction) rvp_tree_charge(tracker, RVP_INSTRUCTIONS, 1);
   tracker->retired += is_instruction;
   tracker->uncounted_records += !is_instruction;
-  tracker->open_counters = tracker->options->counters.count;
-
   rvp_timeline_settle(tracker);
-  set_checkpoint(tracker);
-  if (!hart->trapped && !hart->after_gap)
-    tracker->usual = rvp_record_kind(&(struct rvprof_record){
-        .hart = hart->id, .flags = tracker->has_cycles ? RVPROF_HAS_CYCLE : 0});
+  open_fast_path(tracker);
   return RVPROF_OK;
 }

@@ -54,14 +54,17 @@ static RVP_ALWAYS_INLINE enum rvprof_status rvp_retire_at(struct rvp_tracker *tr
   return RVPROF_OK;
 }
 
+/* Whether a record needs nothing but its stack followed and its cost added. */
+static inline bool rvp_record_is_usual(const struct rvp_tracker *tracker,
+                                       const struct rvprof_record *record) {
+  return rvp_record_kind(record) == tracker->usual && tracker->retired != tracker->checkpoint &&
+         record->cycle - tracker->hart->reported_cycle <= tracker->longest_gap;
+}
+
 static inline enum rvprof_status rvp_retire(struct rvp_tracker *tracker,
                                             const struct rvprof_record *record) {
+  if (RVP_UNLIKELY(!rvp_record_is_usual(tracker, record))) return rvp_retire_any(tracker, record);
   struct rvp_hart_state *hart = tracker->hart;
-  if (RVP_UNLIKELY(rvp_record_kind(record) != tracker->usual ||
-                   tracker->retired == tracker->checkpoint ||
-                   record->cycle - hart->reported_cycle > tracker->longest_gap))
-    return rvp_retire_any(tracker, record);
-
   struct rvp_site *next = hart->site->next;
   if (RVP_UNLIKELY(!rvp_site_matches(next, record)))
     return rvp_shortcuts[hart->site->link](tracker, record);

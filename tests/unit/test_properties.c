@@ -110,6 +110,45 @@ static void a_shallow_stack_keeps_every_function_exact(void **state) {
   run_programs("max-depth=2", "--max-depth");
 }
 
+static void add_figures(struct machine *sum, const struct machine *other) {
+  sum->cycle += other->cycle;
+  for (uint32_t i = 0; i < MACHINE_NAMES; i++) {
+    struct machine_figures *to = &sum->figures[i];
+    const struct machine_figures *from = &other->figures[i];
+    to->calls += from->calls;
+    to->primitive_calls += from->primitive_calls;
+    to->self_cycles += from->self_cycles;
+    to->total_cycles += from->total_cycles;
+    to->self_instructions += from->self_instructions;
+    to->completed += from->completed;
+    to->latency_sum += from->latency_sum;
+  }
+}
+
+/* They run one program in memories of their own, so their stacks have the same addresses. */
+static void two_cores_that_take_turns_stay_apart(void **state) {
+  (void)state;
+  for (uint64_t seed = 1; seed <= 8; seed++) {
+    struct machine *machines[] = {new_machine(seed, 8), new_machine(seed, 8)};
+    rvprof *profiler = open_for(machines[0], "");
+    uint64_t turns = machines[1]->seed = seed;
+    for (int step = 0; step < STEPS; step++) {
+      uint32_t hart = machine_random(&turns, 2);
+      struct rvprof_record record = machine_step(machines[hart]);
+      record.hart = hart;
+      assert_int_equal(rvprof_retire(profiler, &record), RVPROF_OK);
+      assert_true_stack(profiler, machines[hart]);
+    }
+    add_figures(machines[0], machines[1]);
+    struct rvp_profile *profile = toy_snapshot(profiler);
+    assert_true_figures(profile, machines[0]);
+    rvp_profile_free(profile);
+    toy_close(profiler);
+    free(machines[0]);
+    free(machines[1]);
+  }
+}
+
 static struct rvprof_record random_record(uint64_t *seed, uint64_t previous_pc) {
   static const uint32_t words[] = {NOP,        RET,        ECALL,      WFI,    MRET,   0x000080e7,
                                    0x00028067, 0x00030067, 0xbe42,     0xb842, 0xa082, 0x0400000b,
@@ -172,6 +211,7 @@ int main(void) {
                                      cmocka_unit_test(a_full_tree_keeps_every_function_exact),
                                      cmocka_unit_test(full_counters_keep_every_stack),
                                      cmocka_unit_test(a_shallow_stack_keeps_every_function_exact),
+                                     cmocka_unit_test(two_cores_that_take_turns_stay_apart),
                                      cmocka_unit_test(random_records_lose_no_cycle)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
