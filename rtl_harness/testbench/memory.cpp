@@ -66,7 +66,7 @@ void serve_host_command(uint32_t command) {
   }
   if (memory_read(command) == write_call)
     fwrite(ram + memory_read(command + 16), 1, memory_read(command + 24), stdout);
-  store(*tohost, 0);
+  if (tohost) store(*tohost, 0);
   if (fromhost) store(*fromhost, 1);
 }
 
