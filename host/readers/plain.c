@@ -25,9 +25,6 @@ struct plain {
   uint32_t widths[COLUMN_COUNT]; /* A bit for each number of characters. */
   unsigned latest_field_count;
   uint64_t latest_cycle;
-
-  /* A row whose last field is oddly short waits for another: at the end of the input, it is cut. */
-  bool has_short_row;
   enum column short_column;
   struct rvprof_record short_row;
 };
@@ -203,10 +200,14 @@ static bool parse_after_output(const struct plain *plain, struct rvp_text text, 
   return false;
 }
 
-static void release_short_row(struct rvp_reading *reading, struct plain *plain) {
-  if (plain->has_short_row)
-    rvp_emit_unmarked(reading, &plain->suspect, plain->short_row, RVP_NO_SUSPICION);
-  plain->has_short_row = false;
+/* Whether the input ends in this column, with fewer characters than it has had so far. */
+static bool is_cut_in(const struct rvp_reading *reading, const struct row *row,
+                      enum column column) {
+  const struct plain *plain = reading->state;
+  unsigned position = row->layout->position[column];
+  uint32_t width = width_bit(&row->fields, position), seen = plain->widths[column];
+  return reading->lacks_line_end && position == row->fields.count - 1 && !(seen & width) &&
+         seen > width;
 }
 
 static void take_row(struct rvp_reading *reading, struct plain *plain, const struct row *row) {
@@ -214,20 +215,17 @@ static void take_row(struct rvp_reading *reading, struct plain *plain, const str
   if (reading->xlen == 32 && upper != 0 && upper != UINT32_MAX)
     reading->caveat = "the trace has pcs above 32 bits, but the ELF is RV32; pcs are read as "
                       "hexadecimal";
-  for (enum column column = PC; column <= INSN; column++) {
-    unsigned position = row->layout->position[column];
-    uint32_t width = width_bit(&row->fields, position), *seen = &plain->widths[column];
-    if (position == row->fields.count - 1 && !(*seen & width) && *seen > width) {
-      plain->has_short_row = true;
-      plain->short_column = column;
-      plain->short_row = row->record;
-    }
-    *seen |= width;
-  }
+  /* Half an instruction word is left to the ELF, but half a pc is of no use. */
+  struct rvprof_record record = row->record;
+  if (is_cut_in(reading, row, INSN) && !rvp_asks_for_trap(record.insn)) record.insn = 0;
+  if (is_cut_in(reading, row, PC))
+    rvp_note_damage(reading);
+  else
+    rvp_emit_unmarked(reading, &plain->suspect, record, RVP_NO_SUSPICION);
+  for (enum column column = PC; column <= INSN; column++)
+    plain->widths[column] |= width_bit(&row->fields, row->layout->position[column]);
   plain->latest_field_count = row->fields.count;
-  plain->latest_cycle = row->record.cycle;
-  if (!plain->has_short_row)
-    rvp_emit_unmarked(reading, &plain->suspect, row->record, RVP_NO_SUSPICION);
+  plain->latest_cycle = record.cycle;
 }
 
 static const char *read_line(struct rvp_reading *reading, struct rvp_text text) {
@@ -237,7 +235,6 @@ static const char *read_line(struct rvp_reading *reading, struct rvp_text text) 
   bool is_comment = *text.at == '#', is_row = parse(plain, text, &row);
   if (!is_comment && !(is_row && follows_on(plain, &row)))
     is_row |= parse_after_output(plain, text, &row);
-  release_short_row(reading, plain);
   if (is_row) {
     take_row(reading, plain, &row);
   } else if (parse_header(text, &header)) {
@@ -251,14 +248,8 @@ static const char *read_line(struct rvp_reading *reading, struct rvp_text text) 
   return row.start;
 }
 
-/* Half an instruction word is left to the ELF, but half a pc is of no use. */
 static void finish(struct rvp_reading *reading) {
   struct plain *plain = reading->state;
-  if (!rvp_asks_for_trap(plain->short_row.insn)) plain->short_row.insn = 0;
-  if (plain->has_short_row && plain->short_column == PC)
-    rvp_note_damage(reading);
-  else
-    release_short_row(reading, plain);
   rvp_release_suspect(reading, &plain->suspect);
 }
 

@@ -25,6 +25,7 @@ struct rvp_reading {
   struct rvp_sink sink;
   unsigned xlen;       /* Of the ELF; 0 without one. */
   uint64_t line;       /* The current line's number, from 1. */
+  bool lacks_line_end; /* The input ends in this line, so it may be cut. */
   uint32_t next_flags; /* Are added to the next record. */
   bool stopped;        /* The sink wants no more. */
 

@@ -61,6 +61,7 @@ static void read_line(struct rvp_trace *trace, struct rvp_text line) {
   struct rvp_reading *reading = &trace->reading;
   if (reading->stopped) return;
   reading->line++;
+  reading->lacks_line_end = line.end[-1] != '\n';
   struct rvp_text text = rvp_text_trimmed(line);
   if (reading->line == 1) rvp_take(&text, "\xef\xbb\xbf");
   const char *start =
