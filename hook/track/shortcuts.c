@@ -48,7 +48,6 @@ static enum rvp_link link_of_jump(struct rvp_tracker *tracker, struct rvp_site *
     top->caller = previous;
     return RVP_LINK_CALL;
   }
-
   return top->kind == RVP_FRAME_TAIL && is_fixed ? RVP_LINK_TAIL_CALL : RVP_LINK_HINT;
 }
 
@@ -67,9 +66,8 @@ void rvp_shortcuts_learn(struct rvp_tracker *tracker, struct rvp_site *previous,
              !tracker->observer) {
     link = link_of_jump(tracker, previous, from, depth_before);
   }
-  if (link ==
-      RVP_LINK_REENTRY) { /* The jump never runs in its target's function, so this site is free. */
-
+  if (link == RVP_LINK_REENTRY) {
+    /* The jump never runs in its target's function, so this site is free. */
     struct rvp_site *counter = rvp_tree_site(tracker, tracker->latest_reentry, from);
     if (counter == tracker->no_site) return;
     counter->next = site;
@@ -89,8 +87,7 @@ static enum rvprof_status branch(struct rvp_tracker *tracker, const struct rvpro
   return rvp_retire_at(tracker, hart, hart->site->other, record);
 }
 
-/* Pushes the frame that `site` runs in. The top frame is counted, so it has a node and is not cut.
- */
+/* Pushes the frame that `site` runs in. The top frame has a site, so it is not cut. */
 static RVP_ALWAYS_INLINE struct rvp_frame *enter(struct rvp_tracker *tracker,
                                                  struct rvp_hart_state *hart,
                                                  const struct rvp_site *site,
