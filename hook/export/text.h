@@ -4,8 +4,8 @@
 
 #include "profile/columns.h"
 
-/* One CSV field, quoted if need be, with ' before it if a spreadsheet would take it for a formula.
- */
+/* One CSV field, quoted if need be, with ' before it if a spreadsheet would take it for
+ * a formula. */
 void rvp_write_csv_text(FILE *stream, const char *text);
 
 /* One CSV field; empty if the value is not known. */

@@ -175,8 +175,8 @@ static bool arrive(struct rvp_tracker *tracker, const struct rvprof_record *reco
   return !is_micro && !hart->trapped;
 }
 
-/* Lets the latest hart's next record take the fast path, unless its last one left something to do.
- */
+/* Lets the latest hart's next record take the fast path, unless its last one left something
+ * to do. */
 static void open_fast_path(struct rvp_tracker *tracker) {
   const struct rvp_hart_state *hart = tracker->hart;
   tracker->open_counters = tracker->options->counters.count;

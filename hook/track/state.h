@@ -35,8 +35,8 @@ enum rvp_link {
   RVP_LINK_CALL,
   RVP_LINK_RETURN,
   RVP_LINK_TAIL_CALL,
-  RVP_LINK_REENTRY, /* `other` lies in the node that counts the call; its `next` is where it leads.
-                     */
+  RVP_LINK_REENTRY, /* `other` lies in the node that counts the call; its `next` is where
+                     * it leads. */
   RVP_LINKS
 };
 

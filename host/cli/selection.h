@@ -1,5 +1,5 @@
-/* The flags that choose what to show of a profile, which work alike in every command that has them.
- */
+/* The flags that choose what to show of a profile, which work alike in every command that
+ * has them. */
 #pragma once
 #include "cli/command.h"
 #include "profile/profile.h"

@@ -3,8 +3,8 @@
 #include "options/options.h"
 
 /* The index after a word that names Spike, as in `timeout 5 spike`; or, for a wrapper of another
- * name, that of the first word which is Spike's own option or one of the ELFs. 0 if there is none.
- */
+ * name, that of the first word which is Spike's own option or one of the ELFs. 0 if there
+ * is none. */
 size_t rvp_spike_options_start(char *const *command, const struct rvp_texts *elfs);
 
 /* A copy of the command with two more words at `start`; either may be NULL. The caller frees the
