@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,11 +49,13 @@ static void read_argument(char *argument) {
 /* Unlike $value$plusargs, this shows mistyped and repeated ones, and needs no commandArgs. */
 static void read_command_line(void) {
   FILE *file = fopen("/proc/self/cmdline", "re");
-  if (!file) return;
   char *argument = NULL;
-  for (size_t size = 0; getdelim(&argument, &size, '\0', file) > 0;) read_argument(argument);
+  for (size_t size = 0; file && getdelim(&argument, &size, '\0', file) > 0;)
+    read_argument(argument);
+  if (!(file && feof(file)) && errno == ENOMEM)
+    report(&(struct rvp_error){"out of memory while reading the command line"});
   free(argument);
-  (void)fclose(file);
+  if (file) (void)fclose(file);
 }
 
 rvprof *rvp_settings_profiler(void) {
