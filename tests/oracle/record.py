@@ -35,7 +35,8 @@ def build(case: dict[str, Any], sources: Path, elf: Path) -> None:
             f"-I{PICOLIBC}/include",
             *common,
         ]
-    objects = []
+    objects: list[Path] = []
+    link: list[str | Path]
     for name in ["start.S", "board.c", *case["sources"]]:
         folder = sources if (sources / name).exists() else BOARD
         objects.append(elf.with_name(name + ".o"))

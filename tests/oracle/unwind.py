@@ -124,7 +124,8 @@ class Unwinder:
 
     def stack(self, pc: int, registers: list[int], memory: dict[int, int]) -> list[str] | None:
         """The frames from the root down to pc, or None where the CFI leads nowhere."""
-        registers, frames = registers.copy(), []
+        registers = registers.copy()
+        frames: list[str] = []
         while len(frames) < 10_000:
             if pc not in self.names:
                 self.names[pc] = self.functions.at(pc)
