@@ -105,6 +105,32 @@ static void start_tasks_and_go_back(struct script *script, uint32_t count) {
   script_idle(script, 1);
 }
 
+static void call_fib(struct script *script, unsigned n) {
+  script_call(script, 1);
+  script_move_sp(script, -16);
+  script_run(script, skip_if_zero(T2, 12), 1);
+  if (n < 2) {
+    script->next.pc += 8;
+  } else {
+    call_fib(script, n - 1);
+    call_fib(script, n - 2);
+  }
+  script_move_sp(script, 16);
+  script_return(script);
+}
+
+static void the_defaults_hold_fib_30_in_a_node_for_each_level(void **state) {
+  (void)state;
+  enum { FIB_31 = 1346269 };
+  struct script script;
+  script_begin(&script, "");
+  call_fib(&script, 30);
+  assert_int_equal(script_figures(&script, "f1")->calls, 2 * FIB_31 - 1);
+  assert_int_equal(script.profile->context_count, 1 + 30);
+  assert_int_equal(script.profile->warning_count, 0);
+  script_end(&script);
+}
+
 static void the_defaults_hold_64_tasks(void **state) {
   (void)state;
   struct script script;
@@ -173,6 +199,7 @@ int main(void) {
       cmocka_unit_test(counting_never_allocates),
       cmocka_unit_test(a_full_stack_keeps_self_costs_and_calls),
       cmocka_unit_test(longjmp_lands_inside_and_below_a_full_stack),
+      cmocka_unit_test(the_defaults_hold_fib_30_in_a_node_for_each_level),
       cmocka_unit_test(the_defaults_hold_64_tasks),
       cmocka_unit_test(only_a_failed_resume_is_a_loss),
       cmocka_unit_test(a_full_tree_cuts_under_the_deepest_known_ancestor),
