@@ -38,6 +38,7 @@ add_subdirectory(hook)
 add_subdirectory(host)
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(rtl_harness/vpi)
   add_subdirectory(bench)
   include(cmake/ManPages.cmake)
   include(cmake/Install.cmake)

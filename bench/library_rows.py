@@ -16,7 +16,7 @@ def hook(bench: Bench) -> Iterator[Row]:
     total = host_instructions(command, report, "rvprof_retire", inside=True)
     records = bench.counted()
     what = "`rvprof_retire`, host instructions a record"
-    yield Row(what, "", total / records, "{}", f"{records:,} records, with cycles", 60, 30)
+    yield Row(what, "", total / records, "{}", f"{records:,} records, with cycles", 55, 35)
 
 
 def open_and_write(bench: Bench, elf: Path) -> tuple[float, float]:

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import library_rows
+import reader_rows
 import spike_rows
 import verilator_rows
+import writing_rows
 from table import HEADER, Row, hardware
 from workloads import Bench, Unavailable
 
@@ -20,13 +22,18 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "tracer": verilator_rows.tracer,
     "fst": verilator_rows.fst,
     "rv-profile": verilator_rows.rv_profile,
-    "reader": spike_rows.reader,
-    "awk": spike_rows.awk,
+    "reader": reader_rows.commit_log,
+    "reader-l": reader_rows.disassembly_log,
+    "reader-ibex": reader_rows.ibex_trace,
+    "awk": reader_rows.awk,
     "launch": spike_rows.launch,
     "pipe": spike_rows.pipe,
     "plugin": spike_rows.plugin,
     "scaling": library_rows.scaling,
     "memory": library_rows.memory,
+    "writing": writing_rows.writing,
+    "recursion": writing_rows.recursion,
+    "full-tables": writing_rows.full_tables,
 }
 
 

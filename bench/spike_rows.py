@@ -6,7 +6,6 @@ from measure import shell, words
 from table import Row
 from workloads import Bench, Unavailable
 
-LONG_LOG = 10_000_000
 TO_NULL = ["--log-commits", "--log=/dev/null"]
 
 
@@ -14,21 +13,6 @@ def time_ratio(what: str, against: str, seconds: list[float], *limits: float) ->
     ours, theirs = seconds
     must, aim = limits or (None, None)
     return Row(what, against, ours / theirs, "{}x", f"{ours:.2f} s, {theirs:.2f} s", must, aim)
-
-
-def reader(bench: Bench) -> Iterator[Row]:
-    elf = bench.calls(bench.sized(LONG_LOG))
-    log = words(bench.log(elf))
-    seconds = bench.seconds(f"{bench.live(elf)} < {log}", f"wc -l < {log}", runs=9)
-    what = f"rvprof-live, {bench.counted() / 1e6:.1f} M lines on standard input"
-    yield time_ratio(what, "`wc -l`", seconds, 3, 1.5)
-
-
-def awk(bench: Bench) -> Iterator[Row]:
-    log = words(bench.log(bench.calls(bench.sized(LONG_LOG))))
-    histogram = words("awk", "{ n[$4]++ } END { for (pc in n) print pc, n[pc] }")
-    seconds = bench.seconds(f"{histogram} < {log}", f"wc -l < {log}", runs=3)
-    yield time_ratio("Alternative: an awk histogram of that log, no stacks", "`wc -l`", seconds)
 
 
 def launch(bench: Bench) -> Iterator[Row]:
@@ -66,9 +50,9 @@ def plugin(bench: Bench) -> Iterator[Row]:
 
     what, against = "Spike with the plugin, instructions a second", "Spike logging to `/dev/null`"
     yield Row(what, against, ours / log, "{}x", f"{ours:.1f} M, {log:.2f} M", 10, 50, True)
-    for what, rate in (
-        ("Spike with the plugin", ours),
-        ("Alternative: `spike -g`, no stacks", histogram),
+    for what, rate, limits in (
+        ("Spike with the plugin", ours, (1.6, 1.25)),
+        ("Alternative: `spike -g`, no stacks", histogram, ()),
     ):
         detail = f"{rate:.1f} M, {bare:.1f} M instructions a second"
-        yield Row(f"{what}, time", "Spike alone", bare / rate, "{}x", detail)
+        yield Row(f"{what}, time", "Spike alone", bare / rate, "{}x", detail, *limits)

@@ -24,7 +24,7 @@ def overhead(bench: Bench, core: str, title: str, monitor: str = "rvprof") -> Ro
 
     def count(command: str, monitor: str) -> int:
         report = bench.build / f"{core}-{monitor}.callgrind"
-        return host_instructions(command, report, "rvp_session_end", inside=False)
+        return host_instructions(command, report, "rvp_session_conclude", inside=False)
 
     ours, empty, records = [], [], []
     for rounds in (1, 2):
@@ -43,7 +43,7 @@ def overhead(bench: Bench, core: str, title: str, monitor: str = "rvprof") -> Ro
 
 def ibex(bench: Bench) -> Iterator[Row]:
     yield overhead(bench, "ibex", "Ibex with rvprof", "plain")
-    yield overhead(bench, "ibex", "Ibex with rvprof and two stall counters")
+    yield overhead(bench, "ibex", "Ibex with its bind file")
 
 
 def picorv32(bench: Bench) -> Iterator[Row]:

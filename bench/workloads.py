@@ -12,7 +12,7 @@ from support import cores, firmware
 ISA = "rv32imc"
 ROUND = 65_000  # About this many instructions, in rounds.c.
 COMMIT = re.compile(r"core +0: \d 0x(\w+) \(0x(\w+)\)(?: x(\d+) +0x(\w+))?")
-RECORD = struct.Struct("=4I4Q")  # struct rvprof_record
+RECORD = struct.Struct("=4I5Q")  # struct rvprof_record
 HAS_CYCLE = 1
 
 
@@ -97,5 +97,5 @@ class Bench:
             for commit in filter(None, map(COMMIT.match, log)):
                 pc, word, rd, value = commit.groups("0")
                 head = RECORD.size, int(word, 16), 0, HAS_CYCLE
-                file.write(RECORD.pack(*head, int(pc, 16), 0, int(value, 16), int(rd)))
+                file.write(RECORD.pack(*head, int(pc, 16), 0, int(value, 16), int(rd), 0))
         return records

@@ -18,7 +18,7 @@ heading() { printf '\n== %s\n' "$1"; }
 heading "Building the firmware"
 riscv64-unknown-elf-gcc -misa-spec=2.2 -march=$isa -mabi=ilp32 -mcmodel=medany -O2 -g \
   --specs=picolibc.specs -nostartfiles -Wl,--no-warn-rwx-segments -I"$board" -T "$board/link.ld" \
-  "$board/start.S" "$board/board.c" "$root"/fixtures/demo/*.[cS] -o "$elf"
+  "$board"/{start.S,trap.S,board.c} "$root"/fixtures/demo/*.[cS] -o "$elf"
 
 heading "Verilating Ibex (half a minute, the first time)"
 model=$build/models/ibex-rvprof-O1
@@ -27,7 +27,8 @@ flock "$model/lock" make -f "$root/rtl_harness/testbench/Makefile" CORE=ibex BUI
   OUT="$model" >"$out/verilator.log"
 
 heading "Ibex, with the monitor bound in: cycles"
-"$model/Vtestbench" "$elf" +rvprof_elf="$elf" +rvprof_out="$out/ibex" 2>&1
+"$model/Vtestbench" "$elf" +rvprof_elf="$elf" +rvprof_out="$out/ibex" \
+  +rvprof_history=slowest:save_settings 2>&1
 
 wheel=("$root"/.venv/lib/python*/site-packages/riscv/data/bin/spike)
 if spike=$(command -v "${wheel[0]}" || command -v spike); then
@@ -44,5 +45,7 @@ cat <<END
 Open in a browser   $out/ibex/profile.html
                     $out/spike/profile.html
 Cycles, by line     $build/rvprof annotate $out/ibex crc32
-Who calls what      $build/rvprof top $out/ibex --callees main
+Tasks and deadlines $build/rvprof top $out/ibex
+The missed deadline $build/rvprof history $out/ibex --min-duration=500
+Who calls what      $build/rvprof top $out/ibex --callees sensor
 END

@@ -27,5 +27,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set_target_properties(rvprof_shared PROPERTIES OUTPUT_NAME rvprof EXPORT_NAME rvprof
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
   target_link_libraries(rvprof_shared PRIVATE ${RVPROF_DEPENDENCIES})
-  target_link_options(rvprof_shared PRIVATE LINKER:--version-script=${exports},--no-undefined)
+  # The monitor's thread and handlers last as long as the process, so dlclose must not unmap them.
+  target_link_options(rvprof_shared PRIVATE
+    LINKER:--version-script=${exports},--no-undefined,-z,nodelete)
 endif()

@@ -8,6 +8,8 @@ function(rvprof_add_program name)
 endfunction()
 
 rvprof_add_program(rvprof-live live/*.c readers/*.c)
+pkg_check_modules(RVPROF_UNPACKERS REQUIRED IMPORTED_TARGET GLOBAL libzstd liblzma)
+target_link_libraries(rvprof-live PRIVATE PkgConfig::RVPROF_UNPACKERS)
 rvprof_add_program(rvprof cli/*.c)
 target_link_libraries(rvprof PRIVATE m)
 

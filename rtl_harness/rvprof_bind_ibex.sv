@@ -3,6 +3,7 @@
 bind ibex_top rvprof_ibex rvprof (
     .fetch_stall(u_ibex_core.perf_iside_wait),
     .data_stall (u_ibex_core.perf_dside_wait),
+    .lines({irq_nm_i, irq_fast_i, 4'd0, irq_external_i, 3'd0, irq_timer_i, 3'd0, irq_software_i, 3'd0}),
     .*
 );
 
@@ -24,7 +25,8 @@ module rvprof_ibex (
     input wire [ 4:0] rvfi_rd_addr,
     input wire [31:0] rvfi_rd_wdata,
     input wire        fetch_stall,
-    input wire        data_stall
+    input wire        data_stall,
+    input wire [31:0] lines
 );
   // RVFI reports an instruction a cycle after it ends, when the next may already be stalling.
   logic [1:0] events;
@@ -38,6 +40,12 @@ module rvprof_ibex (
       .hart_id(hart_id_i),
       .*
   );
+
+  // Likewise, so that a latency is what mcycle measures.
+  logic [31:0] requests;
+  always_ff @(posedge clk_i) requests <= lines;
+
+  rvprof_interrupt_monitor #(.MONITOR("monitor")) interrupts (.clk(clk_i), .requests);
 endmodule
 
 // verilator lint_restore

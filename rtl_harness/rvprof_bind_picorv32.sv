@@ -11,3 +11,9 @@ bind picorv32 rvprof_monitor rvprof (
     .rvfi_rd_addr,
     .rvfi_rd_wdata
 );
+
+// The core gives no cause, so a line counts as raised until its handler ends.
+bind picorv32 rvprof_interrupt_monitor rvprof_interrupts (
+    .clk,
+    .requests(ENABLE_IRQ ? irq | irq_pending | eoi : 32'd0)
+);

@@ -24,6 +24,11 @@ module rvprof_monitor #(
     input wire [NRET*XLEN-1:0] rvfi_rd_wdata
 );
   rvprof_event_monitor #(.XLEN(XLEN), .NRET(NRET)) monitor (.events(1'b0), .*);
+
+  // A module that nothing names would be a second top module in designs that do not use it.
+  if (0) begin : never
+    rvprof_interrupt_monitor interrupts (.clk, .requests(32'd0));
+  end
 endmodule
 
 // The same, with up to eight counters. NAMES is a list such as "misses,stalls", and `events` has a
@@ -49,6 +54,8 @@ module rvprof_event_monitor #(
 );
   // These are in librvprof. Its source explains them, in rtl_harness/dpi/dpi.h.
   import "DPI-C" function chandle rvprof_dpi_attach(string path, string names, int counters);
+  import "DPI-C" function string rvprof_dpi_all_counters();
+  import "DPI-C" function void rvprof_dpi_expect_counters(string names);
   import "DPI-C" function string rvprof_dpi_next_plusarg();
   import "DPI-C" function void rvprof_dpi_plusarg(string value);
   import "DPI-C" function void rvprof_dpi_start();
@@ -57,23 +64,29 @@ module rvprof_event_monitor #(
     chandle self, longint unsigned cycle, longint unsigned pc, int unsigned insn,
     longint unsigned rd, longint unsigned rd_value);
   import "DPI-C" function void rvprof_dpi_flag(chandle self, bit valid, bit trap, bit intr);
+  import "DPI-C" function void rvprof_dpi_unknown(chandle self, int unsigned signals);
   import "DPI-C" function void rvprof_dpi_count(chandle self, int counter, longint unsigned amount);
+  import "DPI-C" function int rvprof_dpi_detach(chandle self, bit failed);
   import "DPI-C" function void rvprof_dpi_finish();
 
   localparam bit HasCounters = NAMES != "";
+  localparam int GoOn = 0, Finish = 1;  // Any other answer asks to attach again.
+
+  // A cast to one of these makes X and Z zeros.
+  typedef bit [31:0] id_t;
+  typedef bit [EVENT_BITS-1:0] amount_t;
 
   // Initialisers run before any initial block, so all instances are known when the first starts.
-  chandle self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
-  longint unsigned cycle, last_cycle, selected_hart, uncharged[COUNTERS];
+  chandle first_self = rvprof_dpi_attach($sformatf("%m"), NAMES, COUNTERS);
+  chandle self;
+  longint unsigned cycle, selected_hart, uncharged[COUNTERS];
   bit any_uncharged;
+  string path, all_counters;
 
-  initial begin
+  // These three are rare. Inlined, they would cost registers and strings on every cycle.
+  function automatic void start();
+    /* verilator no_inline_task */
     string name, value;
-    cycle = 0;
-    last_cycle = '1;
-    selected_hart = '1;
-    uncharged = '{default: 0};
-    any_uncharged = 0;
 `ifdef VERILATOR
     // Adding no arguments keeps the queries from aborting where commandArgs was never called.
     $c("Verilated::threadContextp()->commandArgsAdd(0, static_cast<const char**>(nullptr));");
@@ -84,43 +97,172 @@ module rvprof_event_monitor #(
       if ($value$plusargs({name, "%s"}, value)) rvprof_dpi_plusarg(value);
     end
     rvprof_dpi_start();
+  endfunction
+
+  // A model restored from a checkpoint runs no initial block, so its first record does this.
+  function automatic chandle attach_and_retire(
+      const ref string saved_path, saved_counters, input int unsigned id, bit valid, trap, intr,
+      longint unsigned now, pc, int unsigned insn, longint unsigned rd, rd_value);
+    /* verilator no_inline_task */
+    chandle made;
+    rvprof_dpi_expect_counters(saved_counters);
+    made = rvprof_dpi_attach(saved_path, NAMES, COUNTERS);
+    start();
+    if (valid) rvprof_dpi_select_hart(made, id);
+    rvprof_dpi_flag(made, valid, trap, intr);
+    void'(rvprof_dpi_retire(made, now, pc, insn, rd, rd_value));
+    return made;
+  endfunction
+
+  // Another instance may have asked already, and a second $finish would exit at once.
+  function automatic void finish_once();
+    /* verilator no_inline_task */
+`ifdef VERILATOR
+    if ($c1("Verilated::threadContextp()->gotFinish()")) return;
+`endif
+    $finish;
+  endfunction
+
+  function automatic int retire(longint unsigned pc, int unsigned insn, longint unsigned rd, value);
+`ifdef VERILATOR
+    // The wrapper that an import with a result gets would be a tenth of rvprof's whole cost.
+    return $c32("rvprof_dpi_retire(reinterpret_cast<void*>(", self, "), ", cycle, ", ", pc, ", ",
+                insn, ", ", rd, ", ", value, ")");
+`else
+    return rvprof_dpi_retire(self, cycle, pc, insn, rd, value);
+`endif
+  endfunction
+
+  initial begin
+    self = first_self;
+    cycle = 1;
+    uncharged = '{default: 0};
+    any_uncharged = 0;
+    selected_hart = '1;
+    path = $sformatf("%m");
+    start();
+    all_counters = rvprof_dpi_all_counters();
   end
+
+  // Counting in the block below changes how Verilator orders a core's logic, by 4% on Ibex.
+  always @(posedge clk) cycle <= cycle + 1;
 
   // A testbench pays for this on every cycle, so whatever is rare is a call of its own. It is one
   // block, since Verilator folds `lane` into constants in a loop but not in a task.
   always @(posedge clk) begin
-    cycle++;
     if (events != 0) begin
-      for (int i = 0; i < COUNTERS; i++) uncharged[i] += 64'(events[i*EVENT_BITS+:EVENT_BITS]);
+      for (int i = 0; i < COUNTERS; i++) begin
+        uncharged[i] += 64'(amount_t'(events[i*EVENT_BITS+:EVENT_BITS]));
+      end
       any_uncharged = 1;
     end
     for (int lane = 0; lane < NRET; lane++) begin
       // Read once, so that Verilator inlines an expression which drives the port.
       automatic bit valid = rvfi_valid[lane], trap = rvfi_trap[lane];
+      automatic int answer = GoOn;
+`ifndef VERILATOR
+      automatic bit [3:0] unknown = {
+        $isunknown(rvfi_rd_wdata[lane*XLEN+:XLEN]), $isunknown(rvfi_rd_addr[lane*5+:5]),
+        $isunknown(rvfi_insn[lane*32+:32]), $isunknown(rvfi_pc_rdata[lane*XLEN+:XLEN])
+      };
+      if ($isunknown(rvfi_valid[lane])) rvprof_dpi_unknown(self, 1);
+      if ((valid | trap) && unknown != 0) rvprof_dpi_unknown(self, 32'({unknown, 1'b0}));
+`endif
       if (valid | trap) begin
-        if (64'(hart_id) != selected_hart) begin
-          selected_hart = 64'(hart_id);
-          rvprof_dpi_select_hart(self, hart_id);
+        // Two tests of `valid` keep Verilator from joining them to this one, which is seldom true.
+        if (64'(id_t'(hart_id)) != selected_hart) begin
+          selected_hart = valid ? 64'(id_t'(hart_id)) : selected_hart;
+          if (valid) rvprof_dpi_select_hart(self, hart_id);
         end
         if (trap | rvfi_intr[lane]) rvprof_dpi_flag(self, valid, trap, rvfi_intr[lane]);
-        if (rvprof_dpi_retire(self, cycle, 64'(rvfi_pc_rdata[lane*XLEN+:XLEN]),
-                              rvfi_insn[lane*32+:32], 64'(rvfi_rd_addr[lane*5+:5]),
-                              64'(rvfi_rd_wdata[lane*XLEN+:XLEN])) != 0) last_cycle = cycle;
-        if (HasCounters && any_uncharged) begin
-          for (int i = 0; i < COUNTERS; i++) begin
-            if (uncharged[i] != 0) rvprof_dpi_count(self, i, uncharged[i]);
-            uncharged[i] = 0;
+        answer = retire(64'(rvfi_pc_rdata[lane*XLEN+:XLEN]), rvfi_insn[lane*32+:32],
+                        64'(rvfi_rd_addr[lane*5+:5]), 64'(rvfi_rd_wdata[lane*XLEN+:XLEN]));
+        if (answer != GoOn) begin
+          if (answer == Finish) begin
+            finish_once();
+          end else begin
+            self = attach_and_retire(
+                path, all_counters, hart_id, valid, trap, rvfi_intr[lane], cycle,
+                64'(rvfi_pc_rdata[lane*XLEN+:XLEN]), rvfi_insn[lane*32+:32],
+                64'(rvfi_rd_addr[lane*5+:5]), 64'(rvfi_rd_wdata[lane*XLEN+:XLEN]));
+            selected_hart = '1;
           end
-          any_uncharged = 0;
+        end
+        if (HasCounters && any_uncharged) begin
+          any_uncharged = !valid;
+          for (int i = 0; i < COUNTERS; i++) begin
+            if (valid && uncharged[i] != 0) begin
+              rvprof_dpi_count(self, i, uncharged[i]);
+              uncharged[i] = 0;
+            end
+          end
         end
       end
     end
   end
 
-  // A $finish in the block above changes how Verilator orders a core's logic, by 4% on Ibex.
-  always @(posedge clk) if (cycle == last_cycle) $finish;
+  final begin
+    automatic bit failed = 0;
+`ifdef VERILATOR
+    // A testbench may keep $fatal and $stop from aborting.
+    failed = $c1("Verilated::threadContextp()->gotError()");
+`endif
+    if (rvprof_dpi_detach(self, failed) != 0) rvprof_dpi_finish();
+  end
 
-  final rvprof_dpi_finish();
+`ifdef VERILATOR
+`systemc_imp_header
+extern "C" int rvprof_dpi_retire(void*, unsigned long long, unsigned long long, unsigned int,
+                                 unsigned long long, unsigned long long);
+`verilog
+`endif
+endmodule
+
+// Times interrupt latency for the hart of another monitor: the instance MONITOR in the same scope,
+// with the same clk. Bit N of `requests` is the line of the interrupt with cause N, as in mip.
+module rvprof_interrupt_monitor #(
+    parameter string MONITOR = "rvprof",
+    parameter int    LINES   = 32
+) (
+    input wire             clk,
+    input wire [LINES-1:0] requests
+);
+  import "DPI-C" function chandle rvprof_dpi_find(string path, string name, bit is_required);
+  import "DPI-C" function bit rvprof_dpi_request(
+    chandle monitor, longint unsigned cycle, longint unsigned earlier, longint unsigned lines);
+
+  typedef bit [LINES-1:0] lines_t;
+
+  chandle monitor;
+  longint unsigned cycle;
+  lines_t earlier;
+  string path;
+
+  // A model restored from a checkpoint has to find its monitor again.
+  function automatic chandle send(const ref string own_path, input chandle known,
+                                  longint unsigned now, old_lines, new_lines);
+    /* verilator no_inline_task */
+    chandle found;
+    if (rvprof_dpi_request(known, now, old_lines, new_lines)) return known;
+    found = rvprof_dpi_find(own_path, MONITOR, 0);
+    void'(rvprof_dpi_request(found, now, old_lines, new_lines));
+    return found;
+  endfunction
+
+  initial begin
+    cycle = 0;
+    earlier = 0;
+    path = $sformatf("%m");
+    monitor = rvprof_dpi_find(path, MONITOR, 1);
+  end
+
+  always @(posedge clk) begin
+    cycle++;
+    if (lines_t'(requests) != earlier) begin
+      monitor = send(path, monitor, cycle, 64'(earlier), 64'(lines_t'(requests)));
+      earlier = requests;
+    end
+  end
 endmodule
 
 // verilator lint_restore

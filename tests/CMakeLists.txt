@@ -29,17 +29,30 @@ foreach(variant plain sanitized)
 endforeach()
 
 add_subdirectory(faults)
+add_subdirectory(threads)
 add_subdirectory(fuzz)
 
-# Lets Python tests question hook/image, under the sanitizers.
-add_executable(image_probe probes/image_probe.c)
-target_link_libraries(image_probe PRIVATE unit_sanitized)
-set_target_properties(image_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# These let Python tests question hook/image and hook/isa, under the sanitizers.
+foreach(probe image_probe decode_probe)
+  add_executable(${probe} probes/${probe}.c)
+  target_link_libraries(${probe} PRIVATE unit_sanitized)
+  set_target_properties(${probe} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 
+function(add_pytest name source marks)
+  add_test(NAME ${name} COMMAND ${RVPROF_PYTHON} -m pytest ${source} -m ${marks}
+    --build=${PROJECT_BINARY_DIR} --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name}.tmp
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ${ARGN})
+endfunction()
+
+# A file's tests with pytest.mark.slow become a second CTest test, which `./dev test` leaves out.
 file(GLOB system_tests CONFIGURE_DEPENDS test_*.py)
 foreach(source ${system_tests})
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND ${RVPROF_PYTHON} -m pytest ${source} --build=${PROJECT_BINARY_DIR}
-    --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name}.tmp WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  add_pytest(${name} ${source} "not slow" TIMEOUT 900)
+  file(STRINGS ${source} slow_marks REGEX "mark\\.slow")
+  if(slow_marks)
+    add_pytest(${name}_slow ${source} slow TIMEOUT 2700 LABELS slow)
+  endif()
 endforeach()

@@ -15,10 +15,18 @@ def bench(programs, *arguments, status=0):
 
 
 def test_prints_a_row_for_each_figure(programs, spike):
-    printed = bench(programs, "hook", "reader", "awk", "launch", "plugin").stdout.decode()
+    names = "hook", "reader", "reader-l", "awk", "launch", "plugin"
+    printed = bench(programs, *names).stdout.decode()
     header, _, *rows = (line.split(" | ") for line in printed.splitlines() if line.startswith("|"))
-    assert [len(row) for row in rows] == [len(header)] * 7
+    assert [len(row) for row in rows] == [len(header)] * 9
     assert all(float(row[header.index("Measured")].rstrip("x")) > 0 for row in rows)
+
+
+def test_the_rows_on_writing(programs, spike):
+    printed = bench(programs, "writing", "recursion", "full-tables").stdout.decode()
+    header, _, *rows = (line.split(" | ") for line in printed.splitlines() if line.startswith("|"))
+    assert len(rows) == 7
+    assert all(float(row[header.index("Measured")].rstrip("x msMiB")) > 0 for row in rows)
 
 
 def test_an_unknown_name_lists_the_real_ones(programs):

@@ -6,14 +6,16 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from support.core_traces import ECALL, WRITERS, steps_of, trace
+from support.core_traces import ECALL, FLAGS, WRITERS, steps_of, trace
 from support.firmware import CASES, corpus_elf, corpus_log
+from support.programs import Output
 from unwind import Functions
 
 WFI = 0x10500073
 CALLS, TRAPS = "calls-rv32-O2", "traps-rv64-disassembly"
-WITHOUT_CYCLES = ["cva6-stock", "cva6-stock-dasm"]
-WITH_REGISTERS = [*WITHOUT_CYCLES, "cva6-at", "cva6-bar", "rocket"]
+WITH_REGISTERS = ["cva6-stock", "cva6-stock-dasm", "rocket-commit", "dromajo"]
+WITHOUT_CYCLES = [*WITH_REGISTERS, "renode-pc", "renode-opcode", "execlog"]
+WITH_REGISTERS += ["cva6-at", "cva6-bar", "cva6-log", "rocket", "gem5", "plain-writes"]
 
 
 @functools.cache
@@ -22,8 +24,14 @@ def recorded(case):
     return steps_of(case, first_cycle=2**32 - 5000)[5:]
 
 
-def by_function(output, field):
-    return {name: row[field] for name, row in output.functions.items() if row[field]}
+def profile(programs, folder, case, form):
+    flags = FLAGS.get(form, [])
+    return programs.profile(folder, corpus_elf(case), *flags, input=trace(form, recorded(case)))
+
+
+def by_function(output, field, canonical=None):
+    rows = output.functions.items()
+    return {(canonical or {}).get(name, name): row[field] for name, row in rows if row[field]}
 
 
 def folded_instructions(programs, output):
@@ -35,14 +43,16 @@ def folded_instructions(programs, output):
 @pytest.mark.parametrize("form", WRITERS)
 def test_each_function_gets_its_instructions_cycles_and_calls(programs, tmp_path, form):
     elf, steps = corpus_elf(CALLS), recorded(CALLS)
-    output = programs.profile(tmp_path, elf, input=trace(form, steps))
-    function_at = functools.cache(Functions(elf).at)
+    output = profile(programs, tmp_path, CALLS, form)
+    functions = Functions(elf)
+    function_at = functools.cache(functions.at)
     cycles = Counter(_start=1)
     for before, step in pairwise(steps):
         cycles[function_at(step.pc)] += step.cycle - before.cycle
 
-    assert by_function(output, "self_instructions") == Counter(function_at(s.pc) for s in steps)
-    assert by_function(output, "self_cycles") == ({} if form in WITHOUT_CYCLES else cycles)
+    own = functools.partial(by_function, output, canonical=functions.canonical)
+    assert own("self_instructions") == Counter(function_at(s.pc) for s in steps)
+    assert own("self_cycles") == ({} if form in WITHOUT_CYCLES else cycles)
     assert by_function(output, "calls").items() >= CASES[CALLS]["calls"].items()
     assert output.warnings == []
 
@@ -50,11 +60,11 @@ def test_each_function_gets_its_instructions_cycles_and_calls(programs, tmp_path
 @pytest.mark.parametrize(
     ("case", "form"),
     [(TRAPS, form) for form in WITH_REGISTERS]
-    + [("rtos-rv32", form) for form in ("ibex-old", "ibex-new")],
+    + [("rtos-rv32", form) for form in ("ibex-old", "ibex-new", "cv32e40p", "veer", "gem5")],
 )
 def test_traps_and_tasks_give_the_stacks_of_spikes_log(programs, tmp_path, case, form):
     elf, steps = corpus_elf(case), recorded(case)
-    output = programs.profile(tmp_path / "core", elf, input=trace(form, steps))
+    output = profile(programs, tmp_path / "core", case, form)
     spike = programs.profile(tmp_path / "spike", elf, input=corpus_log(case))
     assert folded_instructions(programs, output) == folded_instructions(programs, spike)
     assert output.totals["instructions"] == sum(step.word != ECALL for step in steps)
@@ -73,9 +83,12 @@ def test_sleep_goes_to_the_wfi_though_the_interrupt_has_no_cycle(programs, tmp_p
     assert output.functions["idle"]["self_cycles"] // 10_000 == CASES[TRAPS]["calls"]["idle"]
 
 
-@pytest.mark.parametrize("form", ["cva6-second", "plain", "plain-pc"])
+@pytest.mark.parametrize(
+    "form", ["cva6-second", "plain", "plain-pc", "renode-pc", "neorv32", "execlog"]
+)
 def test_traps_are_followed_without_registers(programs, tmp_path, form):
-    output = programs.profile(tmp_path, corpus_elf(TRAPS), input=trace(form, recorded(TRAPS)))
+    output = profile(programs, tmp_path, TRAPS, form)
+    assert output.totals["instructions"] == sum(step.word != ECALL for step in recorded(TRAPS))
     assert by_function(output, "calls").items() >= CASES[TRAPS]["calls"].items()
     assert any(
         "send;system_call_[i];[ecall];trap_entry;handle_trap" in stack for stack in output.folded
@@ -89,3 +102,63 @@ def test_format_overrides_recognition(programs, tmp_path):
         assert expected in refused.stderr.decode()
     output = programs.profile(tmp_path, corpus_elf(CALLS), "--format=plain", input=rows.encode())
     assert output.totals["instructions"] == 50
+
+
+@pytest.mark.parametrize(
+    ("row", "columns"),
+    [
+        ("{hart} {s.pc:08x} {s.short_word}", "hart,pc,insn"),
+        ("{s.cycle} {hart} {s.pc:08x}", "cycle,hart,pc"),
+        ("{s.pc:08x} {s.short_word} {s.cycle}", "pc,insn,cycle"),
+        ("{s.cycle}0 ns {s.cycle} {hart} M {s.pc:x} {s.short_word}", "-,cycle,hart,-,pc,insn"),
+        ("retired {hart} {s.pc:x} op", "-,hart,pc"),
+    ],
+)
+def test_a_refusal_gives_the_columns_that_work(programs, tmp_path, row, columns):
+    lines = [row.format(s=s, hart=hart) for s in recorded(CALLS)[:300] for hart in (0, 1)]
+    if "hart" not in columns:
+        lines = lines[::2]
+    elf, data = corpus_elf(CALLS), "\n".join(lines).encode() + b"\n"
+    refused = programs.live(elf, "-o", tmp_path, input=data, status=1)
+    assert f"--columns={columns}\n" in refused.stderr.decode()
+    output = programs.profile(tmp_path, elf, f"--columns={columns}", input=data)
+    assert output.totals["instructions"] == len(lines) and output.warnings == []
+    assert len(output.json["harts"]) == len(lines) // 300
+
+
+@pytest.mark.parametrize(
+    ("line", "flags", "advice"),
+    [
+        ("21 : #2 0 8004 00c000ef ra=80000008 ; jal ra,0x8010", [], "try --format=veer"),
+        ("1 14 0x00000004 0x00c000ef M jal x1, 12", ["--format=gem5"], "try --format=neorv32"),
+        ("pc,instr,gpr,csr,binary,mode,instr_str", [], "the log that it was made from"),
+        ("Hello, world", [], "--columns=cycle,pc,insn"),
+    ],
+)
+def test_a_refusal_names_the_nearest_format(programs, tmp_path, line, flags, advice):
+    done = programs.live("-o", tmp_path, *flags, input=f"{line}\n".encode(), status=1)
+    assert advice in done.stderr.decode()
+
+
+def test_times_are_not_silently_taken_for_cycles(programs, tmp_path):
+    elf, steps = corpus_elf(CALLS), recorded(CALLS)[:2000]
+    [warning] = programs.profile(tmp_path, elf, input=trace("plain-times", steps)).warnings
+    assert "--clock-period=500 " in warning
+    done = programs.live(elf, "-o", tmp_path, input=trace("gem5", steps))
+    assert b"--clock-period" in done.stderr and Output(tmp_path).totals["cycles"] is None
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--columns=cycle,insn", "must be pc"),
+        ("--columns=pc,isnn", "no column is called isnn"),
+        ("--columns=pc,pc", "named twice"),
+        ("--columns=pc,rd", "both rd and wdata"),
+        ("--columns=pc --format=ibex", "is for the format plain"),
+        ("--clock-period=0", "above 0"),
+        ("--clock-period=10ns", "no unit"),
+    ],
+)
+def test_wrong_flags(programs, flags, cause):
+    assert cause in programs.live(*flags.split(), input=b"", status=2).stderr.decode()

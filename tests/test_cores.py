@@ -4,29 +4,13 @@ import re
 from collections import Counter
 
 import pytest
-from support.cores import SOURCES, build_firmware
+from support.cores import SOURCES, build_firmware, reported, stacks_by, total
 from support.firmware import TOOLCHAIN
-from support.programs import Output, read_folded, run
+from support.programs import Output, run
 
 ROOTS = {"ibex": "_start", "picorv32": "reset"}
 ENTRIES = {"ibex": "vectors", "picorv32": "irq_entry"}
 both_cores = pytest.mark.parametrize("core", ROOTS)
-
-
-def reported(output):
-    """What the firmware printed. Of a repeated name, the last value."""
-    return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", output.printed)}
-
-
-def stacks_by(programs, output, metric):
-    path = output.folder / f"{metric}.folded"
-    options = ["--format=folded", f"--metric={metric}", "--no-inlines"]
-    programs.rvprof("export", output.folder, *options, "-o", path)
-    return read_folded(path)
-
-
-def total(stacks, function):
-    return sum(cost for stack, cost in stacks.items() if function in stack.split(";"))
 
 
 def disassemble(elf):

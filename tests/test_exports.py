@@ -231,6 +231,7 @@ def test_csv_has_rank_and_the_fields_of_the_json(timed, export):
         function = functions[row["address"]]
         assert row == {column: cell(function[column]) for column in row}
     nested = {"id", "elf", "namesake", "latency_sum", "latency_buckets", "callers", "callees"}
+    nested |= {"standing", "aliases"}
     assert set(function) - set(row) == nested | {"time_self_ns", "time_total_ns"}
 
 

@@ -5,17 +5,19 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import runs
+from support import firmware, runs
 from support.programs import run
 
 SMALL_TABLES = ["max-contexts", "100", "max-addresses", "1000", "max-depth", "20"]
-FORMATS = ["json", "pprof", "folded", "html", "svg", "callgrind", "pstats", "csv", "timeline-csv"]
+FORMATS = ["json", "pprof", "folded", "html", "svg", "callgrind", "pstats", "csv"]
+FORMATS += ["timeline-csv", "pftrace"]
 COMMANDS = [
     *(f"export {{new}} --format={name} -o out/file" for name in FORMATS),
     "export {new} --format=folded --focus=main --ignore=wait --hart=0 --no-inlines",
     "top {new} --mnemonics",
     "top {new} --callers=wait --callees=main",
     "annotate {new} checksum",
+    "history {new} --min-duration=2 --task=*",
     "merge {old} {new} -o out",
     "diff {old} {new}",
     "diff {old} {new} -o out/diff.md",
@@ -77,6 +79,16 @@ def test_the_c_api(inject, work, scratch):
     assert allocations > 200 and output_calls >= 4 * 5
 
 
+def test_a_debug_file_compressed_with_zstd(inject, work, scratch):
+    (scratch / "records").write_bytes(b"".join(runs.packed(work.old.records[:60])))
+    objcopy = firmware.TOOLCHAIN + "objcopy"
+    keep = ["--only-keep-debug", "--compress-debug-sections=zstd"]
+    run(objcopy, *keep, work.old.elf, "fw.debug", cwd=scratch)
+    run(objcopy, "--strip-all", "--add-gnu-debuglink=fw.debug", work.old.elf, "fw.elf", cwd=scratch)
+    allocations, _ = inject("--spare-json", "c-api", "elf", "fw.elf", "out", "out", *SMALL_TABLES)
+    assert allocations > 200
+
+
 def test_rvprof_live(inject, scratch):
     (scratch / "log").write_text("1 0x1000 0x008000ef\nhello\n2 0x1008 0x00008067\n3 0x1004 0x13\n")
     flags = [
@@ -94,6 +106,16 @@ def test_loading_and_saving(inject, work, tmp_path):
     short = work.old.play(tmp_path, 2, {"miss": 1}, {"a": "b"}, only="checksum", length=150)
     allocations, _ = inject("rvprof", "export", short.folder, "--format=json", "-o", "out/file")
     assert allocations > 500
+
+
+def test_merging_builds_with_and_without_debug_information(inject, programs, work, tmp_path):
+    run(firmware.TOOLCHAIN + "strip", "--strip-debug", work.old.elf, "-o", tmp_path / "bare.elf")
+    bare = runs.Recording(programs, tmp_path / "bare.elf", work.old.records)
+    inputs = [
+        each.play(tmp_path / str(i), length=20).folder for i, each in enumerate([bare, work.old])
+    ]
+    allocations, _ = inject("--spare-json", "rvprof", "merge", *inputs, "-o", "out")
+    assert allocations > 100
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -11,6 +11,7 @@ from support import firmware
 from support.made_up import LOAD, made_up_run
 from support.pages import HOSTILE_NAMES, hostile_profile, number
 from support.programs import read_folded, run
+from unwind import Functions
 
 pytest_plugins = ["support.chromium"]
 
@@ -99,6 +100,8 @@ def test_cards_and_table_show_the_true_costs(visit, corpus):
     assert list(shown.values()) == sorted(shown.values(), reverse=True)
     assert sum(shown.values()) == truth.total()
     del own["?"]
+    canonical = Functions(firmware.corpus_elf(CALLS)).canonical
+    shown = {canonical.get(name, name): cost for name, cost in shown.items()}
     assert {name: shown[name] for name in own} == own
     assert firmware.CASES[CALLS]["calls"].items() <= column(rows, "Function", "Calls").items()
 
@@ -122,6 +125,13 @@ def test_table_sorts_and_filters(visit, corpus):
     assert names() == []
     page.get_by_role("searchbox", name="Filter").fill("/^qsort$/")
     assert names() == ["qsort"]
+
+
+def test_searches_take_an_alias(visit, corpus):
+    page = visit(corpus(CALLS))
+    assert number(page.search("__d_vfprintf")) == number(page.search("/^vfprintf$/")) > 0
+    page.get_by_role("searchbox", name="Filter").fill("__d_vfprintf")
+    assert [row["Function"] for row in page.rows("Functions")] == ["vfprintf"]
 
 
 def test_search_counts_each_stack_once(visit, corpus):
@@ -338,8 +348,8 @@ def test_mnemonics_become_leaves_and_name_the_addresses(visit, programs, corpus,
 
 def test_tasks_traps_and_ecalls(visit, corpus):
     page = visit(corpus("rtos-rv32"))
-    starts = column(page.rows("Tasks"), "Entry", "Starts")
-    assert starts == {"cruncher": 1, "walker": 2, "_start": 1}
+    starts = [(row["Entry"], row["Starts"]) for row in page.rows("Tasks") if row["Task"][0] != "["]
+    assert sorted(starts) == [(entry, "1") for entry in ("_start", "cruncher", "walker", "walker")]
     mrets = firmware.corpus_log("rtos-rv32").count(b"(0x30200073)")
     assert column(page.rows("Traps"), "Handler", "Count") == {"trap_entry": mrets}
 
@@ -347,7 +357,7 @@ def test_tasks_traps_and_ecalls(visit, corpus):
     ecalls = [(row["Number"], row["Made by"], row["Count"]) for row in page.rows("Ecalls")]
     assert ecalls == [("63", "receive", "4"), ("64", "send", "12")]
     page.button("trap_entry", "#traps").click()
-    assert page.get_by_role("region", name="Trap latency").is_visible()
+    assert page.get_by_role("region", name="Trap duration").is_visible()
 
 
 def test_harts_and_their_last_stacks(visit, corpus):
@@ -466,7 +476,7 @@ def test_200_000_paths_20_000_functions_and_a_stack_4_000_deep(visit, programs, 
 
     for inverted, last in [(False, "0x2000"), (True, "[unknown]")]:
         page.get_by_label("Inverted").set_checked(inverted)
-        graph = page.locator(".flame")
+        graph = page.flame.locator(".flame")
         graph.evaluate("graph => graph.scrollTo(0, graph.scrollHeight)")
         graph.click(position={"x": 100, "y": graph.bounding_box()["height"] - 10})
         name, facts = page.selected()

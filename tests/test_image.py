@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import pytest
 from support.firmware import TOOLCHAIN, corpus_elf
-from support.image import BASE, CLANG, REFUSED, Probe, link
+from support.image import BASE, CLANG, REFUSED, SOURCES, Probe, link
 from support.programs import run
 
 NOP, RET = 0x00000013, 0x00008067
@@ -41,8 +41,9 @@ def test_functions_and_words_agree_with_readelf_and_objdump(probe, case):
     for fields in map(str.split, binutils("readelf", "-sW", elf).splitlines()):
         if fields[3:4] == ["FUNC"]:
             aliases[int(fields[1], 16)].append((fields[-1], int(fields[2])))
-    expected = [(min(found)[0], at, min(found)[1]) for at, found in sorted(aliases.items())]
-    assert [function[:3] for function in probe.functions(elf)] == expected
+    expected = [function[:3] for function in probe.functions(elf)]
+    assert [at for _, at, _ in expected] == sorted(aliases)
+    assert all((name, size) in aliases[at] for name, at, size in expected)
 
     listing = re.findall(r"^ *([0-9a-f]+):\t([0-9a-f]+) ", binutils("objdump", "-d", elf), re.M)
     words = {int(address, 16): int(word, 16) for address, word in listing}
@@ -63,7 +64,7 @@ def test_which_symbols_are_functions(probe, labels):
         ("weak_untyped", 24, 4),
         ("outer", 28, 12),
         ("inner", 32, 4),
-        ("aardvark", 40, 4),
+        ("zebra", 40, 4),
         ("unsized", 48, 8),
         ("in_ram", 0x1004, 4),
     ]
@@ -71,10 +72,31 @@ def test_which_symbols_are_functions(probe, labels):
 
 def test_the_innermost_function_wins(probe, labels):
     places = probe.places([labels], range(BASE + 28, BASE + 48, 4))
-    assert names(places) == ["outer", "inner", "outer", "aardvark", None]
+    assert names(places) == ["outer", "inner", "outer", "zebra", None]
     assert [place.is_entry for place in places] == [1, 1, 0, 1, 0]
     assert [place.end - BASE for place in places[:3]] == [40, 36, 40]
     assert places[-1].word == NOP
+
+
+def test_inner_labels_divide_a_function_without_changing_it(probe, tmp_path):
+    elf = link(tmp_path / "inner.elf", "inner_labels.S", flags="-g -Wa,-L")
+    source = (SOURCES / "inner_labels.S").read_text().splitlines()
+    inner = probe.functions(elf, inner=True)
+    assert [(found.name, found.address - BASE, found.size) for found in inner] == [
+        ("first", 4, 8),
+        ("second", 12, 4),
+        ("exported", 20, 12),
+    ]
+    assert all(source[found.line - 1].startswith(found.name + ":") for found in inner)
+    places = probe.places([elf], range(BASE, BASE + 32, 4))
+    assert names(places) == [*["_start"] * 4, "sized", "sized", "nested", "sized"]
+    nearest = [place.inner and place.inner.name for place in places]
+    assert nearest == [None, "first", "first", "second", None, "exported", None, "exported"]
+    assert [place.is_at_inner for place in places] == [0, 1, 0, 1, 0, 1, 0, 0]
+    assert [place.is_entry for place in places] == [1, 0, 0, 0, 1, 0, 1, 0]
+    assert [place.is_sized for place in places] == [0, 0, 0, 0, 1, 1, 1, 1]
+    assert probe.find(elf, "second") == probe.find(elf, "second_too") == ["second"]
+    assert probe.find(elf, "at_start") == ["_start"]
 
 
 def test_a_function_in_data_is_code_but_its_neighbours_are_not(probe, labels):
@@ -140,7 +162,7 @@ def test_code_is_found_without_symbols_and_without_sections(probe, labels, tmp_p
     content[0x20:0x24] = content[0x30:0x34] = bytes(4)  # e_shoff, e_shnum and e_shstrndx
     bare.write_bytes(content)
     for elf in stripped, bare:
-        assert probe.places([elf], [BASE]) == [(None, 0, 1, 0, 0, NOP)]
+        assert probe.places([elf], [BASE]) == [(None, 0, 1, 0, 0, NOP, 0, None, 0)]
         assert probe.find(elf, "main") == ["no function is named main: the ELF has no symbols"]
 
 
@@ -161,7 +183,7 @@ def test_the_isa_and_build_id_are_read(probe, tmp_path, flags, isa):
 
 
 def test_functions_are_found_by_the_names_that_users_type(probe, labels, tmp_path):
-    assert probe.find(labels, "zebra") == ["aardvark"]
+    assert probe.find(labels, "aardvark") == ["zebra"]
     assert probe.find(labels, "outre") == ["no function is named outre; did you mean outer?"]
     assert probe.find(corpus_elf("calls-rv32i-millicode"), "med3") == ["med3.constprop.0"]
     elf = link(tmp_path / "fw.elf", "inlines.c", "filter.cpp")

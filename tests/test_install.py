@@ -188,7 +188,8 @@ def test_tarball(packages, check_programs, check_consumer, tmp_path):
 def test_deb(packages, check_programs, check_consumer, tmp_path):
     [deb] = packages.glob("rvprof_*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends").stdout.decode()
-    assert all(name in depends for name in ("libdw1", "libelf1", "libcjson1", "zlib1g"))
+    libraries = "libdw1", "libelf1", "libcjson1", "zlib1g", "libzstd1", "liblzma5"
+    assert all(name in depends for name in libraries)
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
     check_programs(tmp_path / "root/usr/bin")
     check_consumer(make_consumer(tmp_path / "root/usr", tmp_path / "project"))

@@ -1,5 +1,6 @@
 """However a run ends, its profile is written and no simulator is left behind."""
 
+import gzip
 import json
 import os
 import resource
@@ -21,7 +22,7 @@ from support.live import (
 )
 from support.programs import Output, run
 
-STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU, signal.SIGUSR2]
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +38,10 @@ def written(folder):
     return json.loads(path.read_text())["totals"]["instructions"] if path.exists() else 0
 
 
+def ending(folder):
+    return json.loads((folder / "profile.json").read_text())["ending"]
+
+
 def processes_once_counting(live, folder):
     wait_until(lambda: written(folder), "a snapshot shows that the simulator runs")
     return descendants(live.pid)
@@ -50,7 +55,7 @@ def test_a_signal_while_the_input_is_silent(programs, tmp_path, stop):
         live.stdin.flush()
         live.send_signal(stop)
         assert live.wait(60) == 0
-    assert written(tmp_path) == 1001
+    assert (written(tmp_path), ending(tmp_path)) == (1001, "signal")
     assert Output(tmp_path).warnings == [f"{stop.name} stopped the run before its end"]
 
 
@@ -85,6 +90,7 @@ def test_snapshots_on_request_and_after_kill_9(programs, tmp_path):
         feed(live, log(1000))
     assert live.returncode == -signal.SIGKILL
     assert written(tmp_path) == Output(tmp_path).folded.total() == 1000
+    assert ending(tmp_path) == "snapshot"
 
 
 def test_timed_snapshots_do_not_disturb_the_count(programs, tmp_path):
@@ -105,7 +111,7 @@ def test_a_failed_snapshot_warns_and_the_run_goes_on(programs, tmp_path):
         feed(live, log(1000))
         live.send_signal(signal.SIGUSR1)
         assert b"snapshot failed" in live.stderr.readline()
-        assert written(tmp_path) == 1000 and len(list(tmp_path.iterdir())) == 4
+        assert written(tmp_path) == 1000 and len(list(tmp_path.iterdir())) == 5
         resource.prlimit(live.pid, resource.RLIMIT_FSIZE, limits)
         live.communicate()
     assert (live.returncode, written(tmp_path)) == (0, 2000)
@@ -126,7 +132,7 @@ def test_lost_standard_output_costs_no_profile(programs, tmp_path, streams, stat
     command = ["bash", "-o", "pipefail", "-c", f'"$@" {streams}', "-"]
     live = [programs.build / "rvprof-live", ELF, "-o", tmp_path]
     run(*command, *live, input=b"text\n" * 100_000 + log(1000), status=status)
-    assert written(tmp_path) == 1000
+    assert (written(tmp_path), ending(tmp_path)) == (1000, "finished")
 
 
 def test_a_signal_while_standard_output_is_stalled(programs, tmp_path):
@@ -144,6 +150,7 @@ def test_max_instructions_on_a_pipe_that_stays_open(programs, tmp_path):
         live.stdin.flush()
         assert live.wait(60) == 0
     assert (written(tmp_path), Output(tmp_path).warnings) == (700, [])
+    assert ending(tmp_path) == "limit"
 
 
 def test_a_hart_past_the_limit_ends_the_run(programs, tmp_path):
@@ -152,7 +159,7 @@ def test_a_hart_past_the_limit_ends_the_run(programs, tmp_path):
         live.stdin.flush()
         assert live.wait(60) == 1
         assert b"standard input: more harts than --max-harts=1" in live.stderr.read()
-    assert written(tmp_path) == 1000
+    assert (written(tmp_path), ending(tmp_path)) == (1000, "failed")
 
 
 def test_max_instructions_stops_spike(programs, tmp_path, spike, endless):
@@ -160,6 +167,7 @@ def test_max_instructions_stops_spike(programs, tmp_path, spike, endless):
     arguments = [endless, "--max-instructions=50000", "--", wrapper, ISA, endless]
     profile = programs.profile(tmp_path, *arguments)
     assert (profile.totals["instructions"], profile.warnings) == (50_000, [])
+    assert ending(tmp_path) == "limit"
     assert not is_alive(int((tmp_path / "pid").read_text()))
 
 
@@ -172,6 +180,7 @@ def test_a_signal_to_the_job_stops_spike_cleanly(programs, tmp_path, spike, endl
         _, errors = live.communicate(timeout=60)
     assert live.returncode == 0 and b"(spike)" not in errors
     assert started and not any(map(is_alive, started))
+    assert ending(tmp_path) == "signal"
     assert Output(tmp_path).warnings == [f"{stop.name} stopped the run before its end"]
 
 
@@ -204,18 +213,25 @@ def test_a_stubborn_grandchild_is_not_left_behind(programs, tmp_path, stop):
 
 
 @pytest.mark.parametrize(
-    ("ending", "status", "message"),
+    ("last", "status", "message", "stored"),
     [
-        ("exit 7", 7, b"exited with status 7"),
-        ("kill -SEGV $$", 128 + signal.SIGSEGV, b"Segmentation fault"),
-        ("sleep 1000 &", 0, b"wrote"),
+        ("exit 7", 7, b"exited with status 7", "failed"),
+        ("kill -SEGV $$", 128 + signal.SIGSEGV, b"Segmentation fault", "failed"),
+        ("kill -KILL $$", 128 + signal.SIGKILL, b"Killed", "failed"),
+        ("kill -XCPU $$", 128 + signal.SIGXCPU, b"SIGXCPU stopped", "signal"),
+        ("sleep 1000 &", 0, b"wrote", "finished"),
     ],
 )
-def test_the_simulators_status_is_returned(programs, tmp_path, ending, status, message):
+def test_the_simulators_status_is_returned(programs, tmp_path, last, status, message, stored):
     (tmp_path / "log").write_bytes(log(1000))
-    simulator = script(tmp_path / "sim", f"ulimit -c 0; cat {tmp_path}/log >&2; {ending}")
+    simulator = script(tmp_path / "sim", f"ulimit -c 0; cat {tmp_path}/log >&2; {last}")
     done = programs.live(ELF, "-o", tmp_path, "--", simulator, status=status)
-    assert message in done.stderr and written(tmp_path) == 1000
+    assert message in done.stderr and (written(tmp_path), ending(tmp_path)) == (1000, stored)
+
+
+def test_a_truncated_file_is_a_failed_run(programs, tmp_path):
+    programs.live(ELF, "-o", tmp_path, input=gzip.compress(log())[:-1000])
+    assert written(tmp_path) and ending(tmp_path) == "failed"
 
 
 def test_any_early_allocation_may_fail(programs, tmp_path):

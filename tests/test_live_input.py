@@ -1,6 +1,5 @@
 """Logs as people really have them give the profile of a clean log, or a clear message."""
 
-import gzip
 import re
 
 import pytest
@@ -38,8 +37,6 @@ VARIANTS = {
     "vector lines": lambda: every(5000, lambda line: line[:-1] + VECTOR + b"\n"),
     "v1.1.0": lambda: re.sub(rb" x(\d)  ", rb" x \1 ", log(LINES)),
     "v1.0.0": lambda: re.sub(rb"core   0: | mem .*| c\d+_\w+ \w+", b"", log(LINES)),
-    "gzip": lambda: gzip.compress(log(LINES), 1),
-    "two gzips": lambda: gzip.compress(log(LINES)[:999], 1) + gzip.compress(log(LINES)[999:], 1),
 }
 
 
@@ -49,6 +46,37 @@ def test_same_profile_as_a_clean_log(programs, tmp_path, clean, variant):
     done = programs.live(ELF, "--input", tmp_path / "log", "-o", tmp_path)
     profile = Output(tmp_path)
     assert (profile.folded, profile.warnings, done.stdout) == (clean.folded, [], b"")
+
+
+def padded(width):
+    return each_line(lambda _, line: line[:-1].ljust(width) + b"\n")
+
+
+@pytest.mark.parametrize("start", [0, 12345])
+def test_a_file_that_is_large_enough_to_be_mapped(programs, tmp_path, clean, start):
+    """Its lines straddle the ends of the mappings, and standard input may stand anywhere."""
+    output = b"output\n" * 300_000
+    lines = padded(150).splitlines(keepends=True)
+    data = b"".join([bytes(start), *lines[:15_000], output, *lines[15_000:]])
+    (tmp_path / "log").write_bytes(data)
+    with open(tmp_path / "log", "rb", buffering=0) as file:
+        file.seek(start)
+        done = programs.live(ELF, "-o", tmp_path, stdin=file)
+    profile = Output(tmp_path)
+    assert (profile.folded, profile.warnings) == (clean.folded, [])
+    assert done.stdout == output
+
+
+def test_a_file_that_shrinks_under_the_reader_keeps_its_profile(programs, tmp_path, clean):
+    """The reader waits in the middle of a mapping, since nobody takes the program's output."""
+    path = tmp_path / "log"
+    path.write_bytes(padded(110) + b"output\n" * 1_000_000)
+    with running(programs, ELF, "--input", path, "-o", tmp_path) as process:
+        assert process.stdout.readline() == b"output\n"
+        path.write_bytes(b"")
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1 and b"the file shrank" in errors
+    assert Output(tmp_path).folded == clean.folded
 
 
 def test_other_text_passes_through(programs, tmp_path, clean):
@@ -112,19 +140,6 @@ def test_a_huge_line_is_skipped_in_bounded_memory(programs, tmp_path, clean):
     assert (live.returncode, output) == (0, b"") and peak_kib < 32 * 1024
     assert Output(tmp_path).folded == clean.folded
     assert Output(tmp_path).warnings == ["skipped 1 line longer than 1 MiB, the first at line 101"]
-
-
-def test_a_truncated_gzip_gives_the_profile_so_far(programs, tmp_path):
-    profile = programs.profile(tmp_path, ELF, input=gzip.compress(log(LINES), 1)[:-999])
-    assert 0 < profile.totals["instructions"] < LINES
-    assert any("gzip file is truncated" in warning for warning in profile.warnings)
-
-
-def test_a_corrupt_gzip_fails_but_keeps_the_profile(programs, tmp_path):
-    data = gzip.compress(log(LINES), 1)[:-8] + bytes(8)
-    done = programs.live(ELF, "-o", tmp_path, input=data, status=1)
-    assert b"standard input: cannot gunzip: incorrect data check" in done.stderr
-    assert Output(tmp_path).totals["instructions"] == LINES
 
 
 def test_disassembly_alone_agrees_with_commits(programs, tmp_path):

@@ -100,6 +100,15 @@ def events(programs, tmp_path, case, *flags):
     return programs.live(*arguments, input=log(case=case)).stdout.decode()
 
 
+def test_trace_calls_heeds_the_region(programs, tmp_path):
+    def calls(*flags):
+        text = events(programs, tmp_path, "calls-rv32-O2", *flags)
+        return [(int(at), name) for at, name in re.findall(r"(\d+)  hart 0 +call (.*)", text)]
+
+    inside = [call for call in calls() if 5000 <= call[0] < 6000]
+    assert inside and calls("--from=5000", "--to=6000") == inside
+
+
 def test_trace_calls_shows_each_call_indented_and_timed(programs, tmp_path):
     text = events(programs, tmp_path, "calls-rv32-O2")
     rows = re.findall(r"(?m)^ *(\d+)  hart 0  ( *)(.*)$", text)

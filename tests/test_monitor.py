@@ -1,7 +1,9 @@
 """The monitor's ports and options, on records replayed into them."""
 
+import os
 from collections import Counter
 from dataclasses import replace
+from signal import SIGUSR2
 
 import pytest
 from support import replay
@@ -27,9 +29,26 @@ def nops(count, start=0x1000, **fields):
     return [Record(start + 4 * i, NOP, **fields) for i in range(count)]
 
 
-@pytest.fixture(scope="module")
-def model(cores):
-    return replay.build(cores)
+@pytest.fixture(scope="module", params=["verilator", "icarus"])
+def model(request, cores, tmp_path_factory):
+    if request.param == "verilator":
+        return replay.build(cores)
+    return replay.build_for_icarus(cores, tmp_path_factory.mktemp("icarus"))
+
+
+def only_on(simulator):
+    return pytest.mark.parametrize("model", [simulator], indirect=True)
+
+
+# Icarus takes seconds to read a whole program's records.
+with_a_long_script = pytest.mark.parametrize(
+    "model", ["verilator", pytest.param("icarus", marks=pytest.mark.slow)], indirect=True
+)
+
+
+def on_wide_and_cva6(name, wide, cva6):
+    cases = [("verilator", wide), ("icarus", wide), ("verilator", cva6)]
+    return pytest.mark.parametrize(("model", name), cases, indirect=["model"])
 
 
 @pytest.fixture
@@ -58,7 +77,7 @@ def from_log(programs, case, folder):
     return programs.profile(folder, corpus_elf(case), input=corpus_log(case)).folded
 
 
-@pytest.mark.parametrize("channels", [(WIDE, WIDE_SECOND), (CVA6, replay.CVA6_SECOND)])
+@on_wide_and_cva6("channels", (WIDE, WIDE_SECOND), (CVA6, replay.CVA6_SECOND))
 def test_two_retirements_a_cycle_at_64_bits(programs, profile, stacks, tmp_path, channels):
     records = replay.corpus_records("fibers-rv64")
     pairs = [records[i : i + 2] for i in range(0, len(records), 2)]
@@ -74,12 +93,14 @@ def test_addresses_above_32_bits(profile):
     assert f"{high + 0x100:#x}" in profile(one_a_cycle(records, WIDE)).functions
 
 
+@with_a_long_script
 def test_a_hart_id_that_changes(programs, profile, stacks, tmp_path):
     script = one_a_cycle(replay.corpus_records("harts-rv64"), WIDE)
     output = profile(script, f"+rvprof_elf={corpus_elf('harts-rv64')}")
     assert stacks(output) == from_log(programs, "harts-rv64", tmp_path / "log")
 
 
+@with_a_long_script
 def test_a_core_that_gives_only_pc(profile):
     records = replay.corpus_records("calls-rv32-O2")
     output = profile(one_a_cycle(records, PC_ONLY), f"+rvprof_elf={corpus_elf('calls-rv32-O2')}")
@@ -88,7 +109,7 @@ def test_a_core_that_gives_only_pc(profile):
     assert "_start;main;dispatch;apply;scale_twice;scale" in output.folded
 
 
-@pytest.mark.parametrize("channel", [WIDE, CVA6])
+@on_wide_and_cva6("channel", WIDE, CVA6)
 def test_a_trap_while_valid_is_low(profile, channel):
     fault = Record(0x1008, ILLEGAL, valid=False, trap=True)
     handler = [Record(0x2000, NOP, intr=True), Record(0x2004, NOP)]
@@ -97,6 +118,7 @@ def test_a_trap_while_valid_is_low(profile, channel):
     assert sum(cost for stack, cost in output.folded.items() if "[exception]" in stack) == 2
 
 
+@only_on("verilator")
 def test_cva6s_interrupt_is_no_exception(profile):
     displaced = Record(0x1008, NOP, value=1 << 63 | 7, valid=False, trap=True)
     output = profile(one_a_cycle([*nops(2), displaced, Record(0x2000, NOP, intr=True)], CVA6))
@@ -109,6 +131,7 @@ def test_cva6s_interrupt_is_no_exception(profile):
     + [(0x00053103, True), (0x6102, True), (0xE2000153, True)],
     ids=["fld", "c.fldsp", "fadd.d", "fmadd.d", "ld", "c.ldsp", "fmv.x.d"],
 )
+@only_on("verilator")
 def test_cva6s_f2_is_not_sp(profile, insn, writes_sp):
     call = Record(0x1000, CALL_0X100_AHEAD, 1, 0x1004)
     after = Record(0x1100 + (4 if insn & 3 == 3 else 2), NOP)
@@ -147,7 +170,14 @@ def test_a_hart_past_the_limit_is_named_once(profile):
     script = "".join(one_a_cycle(nops(5, hart=hart), PLAIN) for hart in range(3))
     output = profile(script, "+rvprof_max_harts=1")
     assert output.said.count("more harts than +rvprof_max_harts=1") == 1
+    assert output.json["ending"] == "failed"
     assert output.totals["instructions"] == 5
+
+
+def test_a_hart_past_the_limit_charges_no_other_its_events(profile):
+    script = one_a_cycle(nops(5, hart=0), PLAIN)
+    script += "".join("events 1\n" + one_a_cycle([nop], COUNTING) for nop in nops(5, hart=1))
+    assert profile(script, "+rvprof_max_harts=1").totals["a"] == 0
 
 
 def test_events_go_to_the_next_instruction_to_retire(profile, stacks):
@@ -164,6 +194,116 @@ def test_pause_and_resume(profile, opening, counted):
     script = opening + one_a_cycle(nops(2)) + "action p tick 1\n" + one_a_cycle(nops(30, 0x1008))
     script += "action r tick 1\n" + one_a_cycle(nops(5, 0x1080))
     assert profile(script).totals["instructions"] == counted
+
+
+def test_one_profile_after_another(model, tmp_path):
+    """The second starts on an empty stack, and is not charged what came between."""
+    call = Record(0x1000, CALL_0X100_AHEAD, 1, 0x1004, hart=3)
+    script = "tick 1 action e tick 1\n" + one_a_cycle(nops(7, hart=3))
+    script += "action a tick 9\n" + one_a_cycle([call, *nops(4, 0x1100, hart=3)])
+    script += "action E tick 1\n" + one_a_cycle(nops(7, 0x1110, hart=3))
+    script += "action b tick 500\n" + one_a_cycle(nops(2, 0x5000, hart=3))
+    play(model, script, f"+rvprof_out={tmp_path}")
+    first, second = Output(tmp_path / "a"), Output(tmp_path / "b")
+    assert (first.folded, second.folded) == (
+        {"[unknown]": 1, "[unknown];0x1100": 4},
+        {"[unknown]": 2},
+    )
+    assert (first.json["ending"], second.json["ending"]) == ("failed", "finished")
+    assert [hart["id"] for hart in first.json["harts"] + second.json["harts"]] == [3, 3]
+
+
+@only_on("verilator")
+def test_a_handled_signal_marks_only_its_own_profile(model, tmp_path):
+    script = f"handler {SIGUSR2:x} note action a tick 1\n" + one_a_cycle(nops(5))
+    script += f"raise {SIGUSR2:x} action b tick 1\n" + one_a_cycle(nops(5)) + "action E tick 1"
+    play(model, script, f"+rvprof_out={tmp_path}")
+    assert [Output(tmp_path / name).json["ending"] for name in "ab"] == ["signal", "failed"]
+
+
+@pytest.mark.parametrize("before", [0, 3])
+def test_the_profile_that_began_unasked_is_written_unless_empty(model, tmp_path, before):
+    script = "tick 1\n" + one_a_cycle(nops(before)) + "action a tick 1\n" + one_a_cycle(nops(5))
+    said = play(model, script, f"+rvprof_out={tmp_path}", "+rvprof_quiet", "+rvprof_typo")
+    assert len(said.splitlines()) == 2 + bool(before) and said.count("ignoring an option") == 1
+    assert Output(tmp_path / "a").totals["instructions"] == 5
+    assert (tmp_path / "profile.json").exists() == bool(before)
+    assert not before or Output(tmp_path).totals["instructions"] == before
+
+
+def test_each_profile_has_the_options(model, tmp_path):
+    script = "".join(f"action {name} tick 1\n" + one_a_cycle(nops(9)) for name in "ab")
+    variables = {"RVPROF_TO": "6i", "PATH": os.environ["PATH"]}
+    play(model, script, f"+rvprof_out={tmp_path}", "+rvprof_from=2i", env=variables)
+    assert [Output(tmp_path / name).totals["instructions"] for name in "ab"] == [4, 4]
+
+
+def doubts(output):
+    return {doubt["code"]: doubt["count"] for doubt in output.json["doubts"]}
+
+
+@only_on("icarus")
+def test_x_where_it_means_nothing(profile):
+    all_x = Record(*["x"] * 8)
+    idle = replace(all_x, valid=False)
+    tied_to_nothing = [
+        replace(nop, hart="z", rd="z", value="z", trap="z", intr="z") for nop in nops(3)
+    ]
+    script = one_a_cycle([all_x, all_x, *tied_to_nothing[:2], idle, replace(idle, trap=True)])
+    output = profile(script + one_a_cycle(tied_to_nothing[2:]))
+    assert (output.totals["instructions"], output.folded) == (3, {"[unknown]": 5})
+    assert doubts(output) == doubts(profile(one_a_cycle(nops(3))))
+
+
+@only_on("icarus")
+@pytest.mark.slow
+def test_a_word_with_x_is_read_from_the_elf(programs, profile, stacks, tmp_path):
+    records = replay.corpus_records("calls-rv32-O2")
+    records = [replace(record, insn=f"{record.insn >> 4:x}x") for record in records]
+    output = profile(one_a_cycle(records), f"+rvprof_elf={corpus_elf('calls-rv32-O2')}")
+    assert stacks(output) == from_log(programs, "calls-rv32-O2", tmp_path / "log")
+    assert output.warnings == []
+
+
+@only_on("icarus")
+def test_an_sp_with_x_is_not_believed(profile):
+    load_sp, lower_sp = 0x00008137, 0xFF010113
+    records = [Record(0xFFC, load_sp, 2, 0x8000), Record(0x1000, CALL_0X100_AHEAD, 1, 0x1004)]
+    records += [Record(0x1100, lower_sp, 2, "7xf0"), Record(0x1104, NOP)]
+    assert profile(one_a_cycle(records)).functions["0x1100"]["max_stack"] == 16
+
+
+@only_on("icarus")
+@pytest.mark.parametrize(
+    ("field", "port", "instructions"), [("valid", "rvfi_valid", 7), ("pc", "rvfi_pc_rdata", 9)]
+)
+def test_x_that_loses_something_is_named(profile, field, port, instructions):
+    records = nops(9)
+    records[4:6] = [replace(record, **{field: "x"}) for record in records[4:6]]
+    output = profile(one_a_cycle(records))
+    assert (output.totals["instructions"], output.folded) == (instructions, {"[unknown]": 9})
+    assert doubts(output)["unknown-values"] == 2
+    assert any(port in warning for warning in output.warnings)
+
+
+@only_on("icarus")
+def test_a_pc_that_is_always_x(model, tmp_path):
+    said = play(model, one_a_cycle([Record("x", NOP)] * 5), f"+rvprof_out={tmp_path}")
+    assert "saw no instruction" in said and "rvfi_pc_rdata" in said
+
+
+@only_on("icarus")
+def test_an_event_that_is_x_is_none(profile):
+    script = "events xx03 tick 1 events 01x2\n" + one_a_cycle(nops(2), COUNTING)
+    assert [profile(script).totals[name] for name in "ab"] == [5, 1]
+
+
+@only_on("verilator")
+@pytest.mark.parametrize("edge", range(1, 9))
+def test_a_region_that_starts_or_ends_at_any_instruction(profile, edge):
+    script = one_a_cycle(nops(9))
+    counts = [profile(script, f"+rvprof_{end}={edge}i").totals for end in ("to", "from")]
+    assert [count["instructions"] for count in counts] == [edge, 9 - edge]
 
 
 def test_it_stays_off_and_says_so_once(model, tmp_path):
@@ -200,6 +340,7 @@ def test_a_wrong_plusarg_is_named_and_the_profile_kept(profile, plusarg, words):
     assert output.totals["instructions"] == 3
 
 
+@only_on("verilator")
 def test_arguments_that_only_verilator_was_given(model, tmp_path):
     given = [f"+rvprof_out={tmp_path}", "+rvprof_max_instructions=2", "+rvprof_quiet"]
     script = "".join(f"argument {plusarg}\n" for plusarg in given) + one_a_cycle(nops(5))
@@ -208,7 +349,7 @@ def test_arguments_that_only_verilator_was_given(model, tmp_path):
 
 
 def test_a_plusarg_wins_over_the_environment(profile):
-    variables = {"RVPROF_MAX_INSTRUCTIONS": "2"}
+    variables = {"RVPROF_MAX_INSTRUCTIONS": "2", "PATH": os.environ["PATH"]}
     output = profile(one_a_cycle(nops(5)), "+rvprof_max_instructions=4", env=variables)
     assert output.totals["instructions"] == 4
 

@@ -128,7 +128,7 @@ def test_origins_with_and_without_dwarf(probe, tmp_path):
     run(TOOLCHAIN + "strip", "--strip-debug", elf, "-o", tmp_path / "bare.elf")
     expected = {
         "user": ["_start", "main", "compare", "board_print"],
-        "library": ["qsort", "strlen", "memset", "snprintf", "__d_vfprintf"],
+        "library": ["qsort", "strlen", "memset", "snprintf", "vfprintf"],
         "runtime": ["__riscv_save_0", "__riscv_restore_4", "__adddf3", "__floatsidf", "__mulsi3"],
     }
     with_dwarf, without = (

@@ -67,12 +67,12 @@ def plugin(spike, programs, tmp_path):
 
 @pytest.fixture
 def same_as_log(plugin, programs):
-    """Profiles a run from the plugin and from the commit log, and returns what they agree on."""
+    """Profiles a run from the plugin and from a log with faults, and returns what they agree on."""
 
     def compare(*arguments, elfs=None, **options):
         elfs = elfs or [arguments[-1]]
         log = plugin.folder / "commits.log"
-        run(plugin.spike, "--log-commits", f"--log={log}", *arguments)
+        run(plugin.spike, "-l", "--log-commits", f"--log={log}", *arguments)
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
         logged = programs.profile(plugin.folder / "log", *elfs, "--input", log, *flags)
         log.unlink()
@@ -189,15 +189,19 @@ def test_named_in_the_isa_string(plugin):
 @pytest.mark.parametrize("endless", ["-DSPIN"], indirect=True)
 def test_max_instructions_ends_spike(plugin, endless):
     assert plugin.profile(endless, max_instructions=123_456).totals["instructions"] == 123_456
+    assert Output(plugin.out).json["ending"] == "limit"
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU, signal.SIGUSR2]
+)
 def test_a_signal_ends_spike_and_leaves_the_profile(plugin, endless, ending):
     with plugin.running(plugin.command(endless)) as process:
         process.send_signal(ending)
         assert process.wait(60) == 0
     assert Output(plugin.out).functions["hang"]["calls"] == 1
     assert Output(plugin.out).warnings == [f"{ending.name} stopped the run before its end"]
+    assert Output(plugin.out).json["ending"] == "signal"
 
 
 def test_signals_that_come_together_end_spike_once(plugin, endless):
@@ -211,7 +215,7 @@ def test_signals_that_come_together_end_spike_once(plugin, endless):
         ):
             process.send_signal(number)
         assert process.wait(60) == 0
-    assert len(list(plugin.out.iterdir())) == 4
+    assert len(list(plugin.out.iterdir())) == 5
 
 
 def test_harts_past_the_limit_are_named_at_the_start(plugin):
@@ -231,6 +235,7 @@ def test_snapshots_by_the_clock(plugin, endless):
     with plugin.running(plugin.command(endless), snapshot_every="0.1s"):
         wait_for_snapshot(plugin.out)
     assert Output(plugin.out).totals["instructions"] > 0
+    assert Output(plugin.out).json["ending"] == "snapshot"
 
 
 def wait_for_snapshot(folder):
@@ -257,6 +262,18 @@ def test_keeps_the_firmwares_exit_status(plugin, tmp_path):
     (tmp_path / "fail.c").write_text("int main(void) { return 7; }")
     plugin.run(firmware.build(tmp_path / "fail.elf", tmp_path / "fail.c", isa="rv64imac"), status=7)
     assert Output(plugin.out).functions["main"]["calls"] == 1
+    assert Output(plugin.out).json["ending"] == "failed"
+
+
+@pytest.mark.parametrize("endless", ["-DSPIN"], indirect=True)
+@pytest.mark.parametrize("crash", [signal.SIGSEGV, signal.SIGABRT])
+def test_a_spike_that_crashes_has_failed(plugin, endless, crash):
+    with plugin.running(
+        ["sh", "-c", 'ulimit -c 0; exec "$@"', "-", *plugin.command(endless)]
+    ) as process:
+        process.send_signal(crash)
+        assert process.wait(60) != 0
+    assert Output(plugin.out).json["ending"] == "failed"
 
 
 @pytest.mark.parametrize("endless", ["-DSLEEP"], indirect=True)
@@ -277,7 +294,7 @@ def test_refuses_a_spike_that_it_was_not_built_for(plugin, programs, tmp_path):
     root = firmware.ROOT
     sources = [*(root / "host/spike_plugin").glob("*.cpp"), programs.build / "librvprof.a"]
     flags = [f"-I{root / folder}" for folder in ("host", "hook", "hook/include")]
-    flags += ["-ldw", "-lelf", "-lcjson", "-lz", "-liberty"]
+    flags += ["-ldw", "-lelf", "-lcjson", "-lz", "-lzstd", "-liberty"]
     plugin.library = tmp_path / "misfit.so"
     build_extension(plugin.spike, plugin.library, *sources, *flags, fitting=False)
     done = plugin.run(CALLS)
@@ -324,4 +341,5 @@ def test_ctrl_c_returns_to_the_debug_prompt(plugin, endless):
             spike.kill()
             os.close(keyboard)
             os.close(terminal)
+    assert Output(plugin.out).json["ending"] == "finished"
     assert Output(plugin.out).functions["hang"]["calls"] == 1

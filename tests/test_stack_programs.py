@@ -7,12 +7,19 @@ import pytest
 import record
 from support import firmware
 from support.programs import run
+from support.stack_programs import (
+    FIBER,
+    NO_TAIL_CALLS,
+    PROGRAMS,
+    SOURCES,
+    TRAP,
+    build,
+    build_with_clang,
+    build_without_entry,
+    build_zcmp_without_attributes,
+)
 from support.stacks import COMMIT, commit_log, only_pcs, self_costs
 from unwind import Functions
-
-SOURCES = firmware.FIXTURES / "stacks"
-NO_TAIL_CALLS = "-O2 -fno-optimize-sibling-calls"
-TRAP, FIBER = firmware.BOARD / "trap.S", firmware.BOARD / "fiber.S"
 
 
 def expected(name):
@@ -31,39 +38,156 @@ def check(programs, spike, tmp_path):
         # A trace of the calls takes every record through the rules, with no shortcuts.
         options = [elf, "--no-inlines", "--trace-calls", *arguments]
         assert programs.profile(tmp_path / "traced", *options, input=log).json == output.json
+        # The plugin sees faults, as a log does with -l.
+        with_faults = commit_log(spike, elf, isa, "-l", *spike_options)
+        options = [elf, "--no-inlines", *arguments]
+        logged = programs.profile(tmp_path / "faults", *options, input=with_faults)
+        command = ["--spike-plugin", "--", spike, f"--isa={isa}", *spike_options, elf]
+        counted = programs.profile(tmp_path / "plugin", *options, *command)
+        assert (counted.folded, counted.warnings) == (logged.folded, [])
+        assert counted.json["functions"] == logged.json["functions"]
         return output, log
 
     return check
 
 
-def build(tmp_path, source, *more, flags=NO_TAIL_CALLS, **options):
-    return firmware.build(tmp_path / "fw.elf", SOURCES / source, *more, flags=flags, **options)
-
-
-@pytest.mark.parametrize(
-    ("name", "more", "calls"),
-    [
-        ("vectored", [], {"on_low": 3, "on_middle": 3, "on_high": 3, "table": 9}),
-        ("own_stack", [], {"entry": 2, "serve": 2, "descend": 2}),
-        ("faults", [TRAP], {"emulate": 1, "forgive": 2, "serve": 4, "trap_entry": 7}),
-        ("modes", [], {"kernel": 1, "program": 1, "kernel_trap": 2, "machine_trap": 1}),
-        ("reset", [], {"_start": 3, "main": 3, "watchdog": 1}),
-        ("no_return", [], {"one_round": 50, "start_over": 50, "recovered": 50}),
-        ("handler_switch", [TRAP, FIBER], {"preempted": 1, "cooperative": 1, "schedule": 12}),
-        ("deleted_tasks", [TRAP], {"red": 5, "blue": 5, "red_work": 5, "yield": 40}),
-        ("longjmp_tasks", [], {"worker": 1, "work": 6, "transfer": 7}),
-        ("idle_scheduler", [SOURCES / "idle_scheduler.S"], {"sleeper": 1, "napper": 1, "tick": 21}),
-        ("hand_links", [SOURCES / "hand_links.S"], {"serve": 9, "by_label": 3, "other_link": 3}),
-    ],
-)
-def test_program(check, tmp_path, name, more, calls):
-    elf = build(tmp_path, f"{name}.c", *more)
-    output, log = check(elf, name, calls)
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(check, tmp_path, name):
+    program = PROGRAMS[name]
+    elf = program.build(tmp_path)
+    output, log = check(elf, name, program.calls, isa=program.isa)
     functions = Functions(str(elf))
     by_address = Counter(
         functions.at(int(pc, 16)) or "[unknown]" for pc, _, _ in COMMIT.findall(log)
     )
-    assert self_costs(output.folded) == by_address
+    if name not in (
+        "local_labels",
+        "linking_jumps",
+        "label_table",
+    ):  # Their labels become functions.
+        assert self_costs(output.folded) == by_address
+
+
+def test_local_labels_take_the_code_that_they_run(check, tmp_path):
+    output, _ = check(build(tmp_path, "local_labels.S"), "local_labels", {})
+    own = {"multiply": 6 * 82, "checksum": 3 * 2, "on_trap": 3 * 4}
+    assert {name: output.functions[name]["self_instructions"] for name in own} == own
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("  j schedule", "  call schedule"),
+        ("  csrsi mstatus, 8", "  LOAD sp, system_sp\n  csrsi mstatus, 8"),
+        (
+            "1:beqz s2, 1b",
+            "  call idle\n  .pushsection .text.idle\n"
+            "BEGIN(idle)\n1:beqz s2, 1b\n  ret\nEND(idle)\n.popsection",
+        ),
+    ],
+    ids=["called", "reloads sp", "idles in a call"],
+)
+def test_other_shapes_of_an_idle_scheduler(programs, spike, tmp_path, change):
+    source = (SOURCES / "idle_under_trap.S").read_text()
+    assert change[0] in source
+    (tmp_path / "changed.S").write_text(
+        source.replace(*change)
+        .replace("BEGIN(idle)", ".type idle, @function; idle:")
+        .replace("END(idle)", ".size idle, . - idle")
+    )
+    elf = build(tmp_path, tmp_path / "changed.S")
+    output = programs.profile(tmp_path / "out", elf, input=commit_log(spike, elf, "rv32imac_zicsr"))
+    in_traps = sum(cost for stack, cost in output.folded.items() if "[trap]" in stack)
+    assert in_traps < output.folded.total() / 100
+    assert (output.functions["thread"]["calls"], output.warnings) == (1, [])
+
+
+def test_a_build_with_other_options_is_a_wrong_elf(programs, spike, tmp_path):
+    ran = build(tmp_path, "half_instruction.c", flags="-O0")
+    log = commit_log(spike, ran, "rv32imac_zicsr")
+    output = programs.profile(tmp_path / "out", build(tmp_path, "half_instruction.c"), input=log)
+    assert output.json["doubts"][0]["code"] == "wrong-elf"
+
+
+def test_an_idle_scheduler_ends_the_trap(check, tmp_path):
+    output, _ = check(build(tmp_path, "idle_under_trap.S"), "idle_under_trap", {})
+    [handler] = output.json["handlers"]
+    assert handler["completed_calls"] == 21
+    assert handler["latency_sum"] == output.functions["handler"]["total_instructions"]
+
+
+def test_a_trampoline_is_no_task(check, tmp_path):
+    output, _ = check(build(tmp_path, "trampoline.S"), "trampoline", {})
+    assert [task["entry"] for task in output.json["tasks"]] == ["_start"]
+    assert output.functions["app"]["completed_calls"] == 5
+
+
+def test_a_handlers_own_stack_is_not_its_callers(check, tmp_path):
+    output, _ = check(build(tmp_path, "own_stack_ecall.c"), "own_stack_ecall", {})
+    used = {name: output.functions[name]["max_stack"] for name in ("main", "yield", "handler")}
+    assert used == {"main": 16 + 32, "yield": 32, "handler": 32 + 1024}
+
+
+@pytest.mark.parametrize("attributes", [True, False])
+def test_a_popret_that_returns_to_itself(check, programs, tmp_path, attributes):
+    if attributes:
+        elf = build_with_clang(tmp_path, "popret.c", "-Os", "_zcmp")
+    else:
+        elf = build_zcmp_without_attributes(tmp_path)
+    output, log = check(elf, "popret", {"down": 300}, isa="rv32imac_zicsr_zcmp")
+    assert output.functions["down"]["completed_calls"] == 300
+    from_pcs = programs.profile(tmp_path / "pcs", elf, "--no-inlines", input=only_pcs(log))
+    assert (from_pcs.folded, from_pcs.warnings) == (output.folded, [])
+
+
+def test_an_entry_point_may_be_an_ordinary_function(programs, spike, tmp_path):
+    elf = build_without_entry(tmp_path)
+    entry = re.search(rb"Entry.*(0x\w+)", run(firmware.TOOLCHAIN + "readelf", "-h", elf).stdout)[1]
+    assert Functions(str(elf)).at(int(entry, 16)) == "tick"
+    log = commit_log(spike, elf, "rv32imac", "--pc=0x80000000")
+    output = programs.profile(tmp_path / "out", elf, input=log)
+    stacks = {stack.removeprefix("reset;run") for stack in output.folded if "run" in stack}
+    assert stacks == {"", ";tick", ";forward", ";forward;tick"}
+    assert output.warnings == []
+
+
+def test_generated_code_keeps_its_stacks_when_a_table_is_full(programs, spike, tmp_path):
+    elf = build(tmp_path, "generated.c", flags="-O2")
+    log = commit_log(spike, elf, "rv32imac_zicsr_zifencei")
+    whole = programs.profile(tmp_path / "whole", elf, "--no-inlines", input=log)
+    full = programs.profile(
+        tmp_path / "full", elf, "--no-inlines", "--max-addresses=4000", input=log
+    )
+    assert sum(n for stack, n in whole.folded.items() if stack.startswith("_start;main;")) >= 8000
+    assert (full.folded, whole.warnings) == (whole.folded, [])
+    assert [doubt["code"] for doubt in full.json["doubts"]] == ["addresses-full"]
+
+
+@pytest.mark.parametrize(
+    ("words", "word", "runs_first", "codes"),
+    [
+        (1, "NOP", 1, []),
+        (1, "ADDI_A1", 0, ["code-patched"]),
+        (7, "ADDI_A1", 1, ["code-overwritten"]),
+        (7, "ADDI_A1", 0, ["code-overwritten"]),
+    ],
+)
+def test_code_that_the_firmware_changes(programs, spike, tmp_path, words, word, runs_first, codes):
+    flags = f"{NO_TAIL_CALLS} -DPATCH={words} -DWORD={word} -DRUNS_FIRST={runs_first}"
+    elf = build(tmp_path, "generated.c", flags=flags)
+    log = commit_log(spike, elf, "rv32imac_zicsr_zifencei")
+    output = programs.profile(tmp_path / "out", elf, input=log)
+    victim = output.functions["victim"]["address"]
+    assert output.json["doubts"] == [{"code": c, "count": words, "first_pc": victim} for c in codes]
+    assert not any("WRONG" in warning for warning in output.warnings)
+
+
+def test_an_overlay_is_no_wrong_elf(programs, tmp_path):
+    """The second ELF holds what ran, where the first has other code."""
+    elf, other = firmware.corpus_elf("traps-rv32"), firmware.corpus_elf("jumps-rv32")
+    output = programs.profile(tmp_path, other, elf, input=firmware.corpus_log("traps-rv32"))
+    assert output.json["doubts"][0]["code"] == "code-overlaid"
+    assert str(other) in output.warnings[0]
 
 
 def test_links_made_by_hand_lose_no_stack_when_tail_calls_replace(programs, spike, tmp_path):
@@ -167,20 +291,20 @@ def test_cxx_exceptions(programs, spike, tmp_path):
     assert output.warnings == []
 
 
-def build_with_clang(tmp_path, source, flags, extensions=""):
-    case = {"isa": "rv32imac", "compiler": "clang-19", "sources": [source], "flags": flags}
-    record.build({**case, "extensions": extensions}, SOURCES, tmp_path / "fw.elf")
-    return tmp_path / "fw.elf"
-
-
-def test_zcmp_and_zcmt(check, tmp_path):
+@pytest.mark.parametrize("attributes", [True, False])
+def test_zcmp_and_zcmt(check, tmp_path, attributes):
     elf = build_with_clang(tmp_path, "table_jumps.S", "-O2", "_zcmp_zcmt")
+    if not attributes:
+        run("llvm-objcopy-19", "--remove-section=.riscv.attributes", elf)
     output, _ = check(elf, "table_jumps", {"leaf": 3, "body": 1}, isa="rv32imac_zicsr_zcmp_zcmt")
     assert output.functions["main"]["max_stack"] == 16 + 32
 
 
-def test_float_stores_are_not_zcmp(check, tmp_path):
+@pytest.mark.parametrize("attributes", [True, False])
+def test_float_stores_are_not_zcmp(check, tmp_path, attributes):
     elf = build(tmp_path, "float_store.c", isa="rv32imafdc", flags=NO_TAIL_CALLS + " -mabi=ilp32d")
+    if not attributes:
+        run("llvm-objcopy-19", "--remove-section=.riscv.attributes", elf)
     check(elf, "float_store", {"store": 1}, isa="rv32imafdc_zicsr")
 
 

@@ -64,11 +64,20 @@ def expected_statistics(values):
 
 def test_tables(programs, sweep, tmp_path):
     summary = Summary(programs, tmp_path, sweep)
-    assert list(summary.runs[0]) == ["run", "test", "seed", "instructions", "cycles", "ipc", "miss"]
+    assert list(summary.runs[0]) == [
+        "run",
+        "test",
+        "seed",
+        "instructions",
+        "cycles",
+        "ipc",
+        "miss",
+        "ending",
+    ]
     for run, row in zip(sweep, summary.runs, strict=True):
         ipc = run.totals["instructions"] / run.totals["cycles"]
         assert float(row.pop("ipc")) == pytest.approx(ipc, abs=1e-6)
-        wanted = {"run": run.folder, **run.json["labels"], **run.totals}
+        wanted = {"run": run.folder, **run.json["labels"], **run.totals, "ending": "finished"}
         assert row == {key: str(value) for key, value in wanted.items()}
 
         fields = ["name", "file", "calls", "self_cycles", "total_instructions", "self_miss"]

@@ -1,7 +1,9 @@
 """However a Verilated simulation ends, it leaves its profile, once, and ends as it would have."""
 
+import fcntl
 import resource
-from signal import SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGSEGV, SIGTERM, SIGUSR1
+from pathlib import Path
+from signal import SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGSEGV, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU
 
 import pytest
 from support import replay
@@ -45,55 +47,105 @@ def instructions(folder):
     return output.totals["instructions"]
 
 
+def ending(folder):
+    return Output(folder).json["ending"]
+
+
 @pytest.mark.parametrize(
-    ("ending", "status"),
+    ("script", "status", "stored"),
     [
-        ("action f tick 1 final", 0),
-        ("action f tick 1 final _exit", 0),
-        ("action f tick 1", 0),
-        ("action 2 tick 1", 0),
-        ("", 0),
-        ("action F tick 1", -SIGABRT),
-        ("action s tick 1", -SIGABRT),
-        ("crash 0", -SIGSEGV),
-        (f"raise {SIGINT:x} _exit", -SIGINT),
+        ("action f tick 1 final", 0, "finished"),
+        ("action f tick 1 final _exit", 0, "finished"),
+        ("action f tick 1", 0, "finished"),
+        ("action 2 tick 1", 0, "finished"),
+        ("", 0, "finished"),
+        (f"final raise {SIGUSR1:x} raise {SIGTERM:x}", -SIGTERM, "finished"),
+        ("action F tick 1", -SIGABRT, "failed"),
+        ("action s tick 1", -SIGABRT, "failed"),
+        ("lenient action F tick 1 final", 0, "failed"),
+        ("abort", -SIGABRT, "failed"),
+        ("exit 3", 3, "failed"),
+        ("final exit 3", 3, "failed"),
+        ("final abort", -SIGABRT, "failed"),
+        ("crash 0", -SIGSEGV, "failed"),
+        ("overflow 0", -SIGSEGV, "failed"),
+        (f"raise {SIGINT:x} _exit", -SIGINT, "signal"),
     ],
 )
-def test_an_ending_from_within(model, out, tmp_path, ending, status):
-    assert tables(play(model, TEN_INSTRUCTIONS + ending, out, status=status)) == 1
-    assert instructions(tmp_path) == 10
+def test_an_ending_from_within(model, out, tmp_path, script, status, stored):
+    assert tables(play(model, TEN_INSTRUCTIONS + script, out, status=status)) == 1
+    assert (instructions(tmp_path), ending(tmp_path)) == (10, stored)
+
+
+def test_a_stack_overflow_while_instructions_retire(model, out, tmp_path):
+    play(model, TEN_INSTRUCTIONS + JUMP_TO_ITSELF + "overflow 1", out, status=-SIGSEGV)
+    assert instructions(tmp_path) > 1000 and ending(tmp_path) == "failed"
+
+
+def test_the_limit_stands_whatever_the_testbench_makes_of_it(model, out, tmp_path):
+    play(model, TEN_INSTRUCTIONS + "final exit 1", out, "+rvprof_max_instructions=4", status=1)
+    assert (instructions(tmp_path), ending(tmp_path)) == (4, "limit")
 
 
 @pytest.mark.parametrize("state", STATES)
-@pytest.mark.parametrize("number", [SIGINT, SIGTERM, SIGHUP])
+@pytest.mark.parametrize("number", [SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR2])
 def test_a_signal_that_kills(model, out, tmp_path, number, state):
     with started(model, TEN_INSTRUCTIONS + STATES[state], out) as process:
         process.send_signal(number)
         assert tables(process.stderr.read()) == 1
         assert process.wait() == -number
-    assert instructions(tmp_path) >= 10
+    assert instructions(tmp_path) >= 10 and ending(tmp_path) == "signal"
+    assert Output(tmp_path).warnings == [f"{number.name} stopped the run before its end"]
 
 
 def with_handler(when, number, handler):
     install = f"handler {number:x} {handler}\n"
-    return {
-        "before": install + TEN_INSTRUCTIONS,
-        "after": TEN_INSTRUCTIONS + install + f"overtaken {number:x}\n",
-    }[when]
+    return {"before": install + TEN_INSTRUCTIONS, "after": TEN_INSTRUCTIONS + install}[when]
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
 @pytest.mark.parametrize(
-    ("handler", "status"),
-    [("note", 0), ("chain", 0), ("exit", 7), ("_exit", 7), ("reraise", -SIGTERM)],
+    ("when", "handler", "status", "stored"),
+    [
+        ("before", "note", 0, "signal"),
+        ("before", "chain", 0, "signal"),
+        ("before", "exit", 7, "signal"),
+        ("before", "_exit", 7, "signal"),
+        ("before", "reraise", -SIGTERM, "signal"),
+        ("after", "chain", 0, "signal"),
+        # rvprof does not see these two signals, but only how the process ends.
+        ("after", "note", 0, "finished"),
+        ("after", "exit", 7, "failed"),
+    ],
 )
-def test_the_testbenchs_own_handler(model, out, tmp_path, when, handler, status):
+def test_the_testbenchs_own_handler(model, out, tmp_path, when, handler, status, stored):
     with started(model, with_handler(when, SIGTERM, handler) + STATES["retiring"], out) as process:
         process.send_signal(SIGTERM)
         printed, said = process.communicate()
     assert (process.returncode, printed) == (status, "handled\n" * (status == 0))
     assert tables(said) == 1 or handler in ("_exit", "reraise")
-    assert instructions(tmp_path) >= 10
+    assert instructions(tmp_path) >= 10 and ending(tmp_path) == stored
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(SIGUSR1, SIGUSR1), (SIGINT, SIGINT), (SIGUSR1, SIGTERM)]
+)
+def test_a_signal_during_a_snapshot_is_not_dropped(model, out, tmp_path, first, second):
+    """A snapshot that fails says so, and stalls there while standard error is a full pipe."""
+    script = f"handler {first:x} note\n" + with_handler("before", second, "note")
+    with started(model, script + "say ready await 2 _exit\n", out) as process:
+        limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (16, limits[1]))
+        room = fcntl.fcntl(process.stderr, fcntl.F_GETPIPE_SZ)
+        with open(f"/proc/{process.pid}/fd/2", "wb") as errors:
+            errors.write(b"." * room)
+        process.send_signal(first)
+        threads = list(Path(f"/proc/{process.pid}/task").iterdir())
+        wait_for(lambda: any("pipe_write" in (each / "wchan").read_text() for each in threads))
+        process.send_signal(second)
+        wait_for(lambda: f"ShdPnd:\t{0:016}" in Path(f"/proc/{process.pid}/status").read_text())
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
+        assert process.communicate(timeout=60)[0] == "handled\n" * 2
+    assert instructions(tmp_path) == 10
 
 
 @pytest.mark.parametrize("number", [SIGINT, SIGUSR1])
@@ -126,7 +178,7 @@ def test_a_snapshot_outlives_a_kill(model, out, tmp_path, state, cause):
         wait_for(lambda: all(file.exists() for file in files) and instructions(tmp_path) >= 10)
         process.kill()
         assert process.wait() == -SIGKILL
-    assert instructions(tmp_path) >= 10
+    assert instructions(tmp_path) >= 10 and ending(tmp_path) == "snapshot"
 
 
 def test_snapshots_disturb_no_count(model, out, tmp_path):
@@ -146,10 +198,16 @@ def test_a_forked_child_writes_nothing(model, out, tmp_path, number):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_model_built_after_the_end_is_not_left_out_in_silence(model, out, tmp_path):
-    said = play(model, TEN_INSTRUCTIONS + "final another\n" + TEN_INSTRUCTIONS, out)
-    assert said.count("an earlier model's final() has ended the profile") == 1
-    assert instructions(tmp_path) == 10
+def test_a_model_built_after_anothers_final_is_a_further_hart(model, out, tmp_path):
+    play(model, TEN_INSTRUCTIONS + "final another\n" + TEN_INSTRUCTIONS + "final _exit", out)
+    assert Output(tmp_path).folded == {"[hart 0];[unknown]": 10, "[hart 1];[unknown]": 10}
+    assert ending(tmp_path) == "finished"
+
+
+def test_a_run_that_goes_on_after_final_no_longer_passes_for_finished(model, out, tmp_path):
+    script = TEN_INSTRUCTIONS + "final another\n" + TEN_INSTRUCTIONS + "say ready\n"
+    with started(model, script, out):
+        wait_for(lambda: '"snapshot"' in (tmp_path / "profile.json").read_text())
 
 
 def test_a_write_that_fails_does_not_end_the_simulation(model, out):

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "export/export.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 
 /* The tree folded onto the code: a cost at a location, or all calls from it to one function. */
@@ -167,7 +168,8 @@ static void write_header(const struct writer *writer) {
   (void)fputs("# callgrind format\nversion: 1\ncreator: rvprof\n", stream);
   if (profile->elf_count) (void)fprintf(stream, "cmd: %s\n", profile->elfs[0].path);
   for (uint32_t i = 0; i < profile->warning_count; i++)
-    (void)fprintf(stream, "desc: Warning: %s\n", profile->warnings[i]);
+    (void)fprintf(stream, "desc: Warning: %s\n", profile->warnings[i].text);
+  if (rvp_ending_note(profile)) (void)fprintf(stream, "desc: Run %s\n", rvp_ending_note(profile));
   (void)fputs("positions: instr line\nevents:", stream);
   for (uint32_t metric = writer->first_metric; metric != RVP_NONE;
        metric = next_metric(writer, metric))

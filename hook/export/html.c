@@ -1,10 +1,13 @@
 #include "export/html.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "export/html_pages.h"
 #include "export/text.h"
+#include "isa/cause.h"
 #include "profile/json.h"
 
 /* Only "<" can end a script element or open a comment in it. JSON has it only in strings, where an
@@ -24,10 +27,27 @@ static ssize_t write_script_text(void *page, const char *text, size_t size) {
 static bool write_profile(const struct rvp_profile *profile, FILE *page, struct rvp_error *error) {
   FILE *script = fopencookie(page, "w", (cookie_io_functions_t){.write = write_script_text});
   if (!script) return rvp_fail_memory(error);
-  bool saved = rvp_profile_save(profile, script, error);
+  struct rvp_profile shown = *profile;
+  shown.unjoined = NULL; /* It would double the page. */
+  bool saved = rvp_profile_save(&shown, script, error);
   (void)fclose(script); /* Cannot fail: write errors stick to the page. */
   (void)fputs("</script>\n", page);
   return saved;
+}
+
+/* The same from a saved profile, which takes far less time than making its text again. */
+static bool copy_profile(const char *path, FILE *page, struct rvp_error *error) {
+  enum { PIECE = 1 << 17 };
+  char *text = malloc(PIECE);
+  FILE *file = text ? fopen(path, "re") : NULL;
+  while (file && !feof(file) && !ferror(file))
+    (void)write_script_text(page, text, fread(text, 1, PIECE, file));
+  bool copied =
+      (file && !ferror(file)) || rvp_fail(error, "cannot read %s: %s", path, strerror(errno));
+  if (file) (void)fclose(file);
+  free(text);
+  (void)fputs("</script>\n", page);
+  return copied;
 }
 
 /* Writes a page up to where its data goes, and returns the rest. */
@@ -49,10 +69,18 @@ bool rvp_export_html(const struct rvp_profile *profile, const struct rvp_export_
   const char *rest = write_start(rvp_report_html, stream);
   if (profile->has_cycles) (void)fprintf(stream, "<script>\n%s</script>\n", rvp_cycles_js);
   open_profile("profile", profile, options->metric, stream);
-  (void)fputc('>', stream);
-  if (!write_profile(profile, stream, error)) return false;
+  (void)fputs(" data-cause-names=\"", stream);
+  for (uint32_t i = 0; i < profile->trap_cause_count; i++) {
+    const struct rvp_trap_cause *row = &profile->trap_causes[i];
+    const char *name = rvp_cause_name(row->is_interrupt, row->cause);
+    (void)fprintf(stream, "%s;", name ? name : "");
+  }
+  (void)fputs("\">", stream);
+  bool written = options->json_path && !profile->unjoined
+                     ? copy_profile(options->json_path, stream, error)
+                     : write_profile(profile, stream, error);
   (void)fputs(rest, stream);
-  return true;
+  return written;
 }
 
 static bool write_side(const char *id, const struct rvp_diff_side *side, FILE *page,
@@ -71,9 +99,25 @@ static bool write_side(const char *id, const struct rvp_diff_side *side, FILE *p
   return write_profile(side->profile, page, error);
 }
 
+static void write_timings(const struct rvp_timing_changes *timings, FILE *page) {
+  for (uint32_t i = 0; i < timings->count; i++) {
+    const struct rvp_timing_change *change = &timings->items[i];
+    (void)fputs("<data hidden value=\"", page);
+    for (int side = 0; side < RVP_SIDES; side++) {
+      /* In hundredths, since a decimal point would depend on the locale. */
+      (void)fprintf(page, "%s%.0Lf", side ? " " : "", 100 * rvp_value_number(change->values[side]));
+    }
+    (void)fputs("\">", page);
+    rvp_write_html_text(page, change->name);
+    (void)fputs("</data>\n", page);
+  }
+}
+
 bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff_side *new,
-                          FILE *stream, struct rvp_error *error) {
+                          const struct rvp_timing_changes *timings, FILE *stream,
+                          struct rvp_error *error) {
   const char *rest = write_start(rvp_diff_html, stream);
+  write_timings(timings, stream);
   if (!write_side("old", old, stream, error) || !write_side("new", new, stream, error))
     return false;
   (void)fputs(rest, stream);

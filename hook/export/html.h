@@ -1,6 +1,7 @@
 /* The web pages. Each is one file whose data is profile.json itself; their scripts are in page/. */
 #pragma once
 #include "export/export.h"
+#include "profile/timing_changes.h"
 
 struct rvp_diff_side {
   const char *title; /* Printable. */
@@ -12,4 +13,5 @@ struct rvp_diff_side {
 
 /* Write errors stick to the stream. */
 bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff_side *new,
-                          FILE *stream, struct rvp_error *error);
+                          const struct rvp_timing_changes *timings, FILE *stream,
+                          struct rvp_error *error);

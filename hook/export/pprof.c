@@ -1,16 +1,15 @@
 /* pprof's profile.proto. Fields may come in any order, so each string is written when first used.
  */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "export/export.h"
-#include "export/protobuf.h"
+#include "export/pprof_samples.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 
 enum {
   PROFILE_SAMPLE_TYPE = 1,
-  PROFILE_SAMPLE,
-  PROFILE_MAPPING,
+  PROFILE_MAPPING = 3,
   PROFILE_LOCATION,
   PROFILE_FUNCTION,
   PROFILE_STRING,
@@ -19,7 +18,6 @@ enum {
   PROFILE_DEFAULT_TYPE
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
 enum {
   MAPPING_ID = 1,
   MAPPING_LIMIT = 3,
@@ -34,8 +32,8 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_LINE };
 
-/* Location ids, from 1: the profile's locations, then one for each function, for where only that is
- * known, then one for each hart. */
+enum { MOST_BYTES = 256 << 20 };
+
 struct writer {
   const struct rvp_profile *profile;
   struct rvp_protobuf out;
@@ -43,19 +41,7 @@ struct writer {
   struct rvp_map
       functions; /* (function, file) to id: pprof takes a line's file from its function. */
   uint32_t string_count, function_count;
-  /* The encoded locations above the current context, innermost first. They end where the buffer
-   * does, so those that the next context shares are in place already. */
-  unsigned char *callers_end;
-  size_t *callers_sizes; /* Of each context so far. */
 };
-
-static uint64_t function_location(const struct rvp_profile *profile, uint32_t function) {
-  return 1 + (uint64_t)profile->location_count + function;
-}
-
-static uint64_t hart_location(const struct rvp_profile *profile, uint32_t hart) {
-  return function_location(profile, profile->function_count) + hart;
-}
 
 static uint32_t new_string(struct writer *writer, const char *text) {
   rvp_protobuf_string(&writer->out, PROFILE_STRING, text);
@@ -139,13 +125,13 @@ static void write_locations(struct writer *writer) {
                    &profile->lines[profile->locations[i].line]);
   for (uint32_t i = 0; i < profile->function_count; i++)
     if (profile->functions[i].kind != RVP_INLINED)
-      write_location(writer, function_location(profile, i), 0,
+      write_location(writer, rvp_pprof_function_location(profile, i), 0,
                      &(struct rvp_line){"", 0, i, RVP_NONE});
   for (uint32_t i = 0; profile->hart_count > 1 && i < profile->hart_count; i++) {
     char name[sizeof "[hart 4294967295]"];
     (void)snprintf(name, sizeof name, "[hart %" PRIu32 "]", profile->harts[i].id);
     uint32_t function = write_function(writer, new_string(writer, name), 0, 0, 0);
-    begin_location(writer, hart_location(profile, i), RVP_NONE, 0);
+    begin_location(writer, rvp_pprof_hart_location(profile, i), RVP_NONE, 0);
     write_line(writer, function, 0);
     rvp_protobuf_end(&writer->out);
   }
@@ -179,89 +165,58 @@ static void write_header(struct writer *writer, uint32_t default_metric) {
     if (nanoseconds < 0x1p63) rvp_protobuf_integer(out, PROFILE_DURATION, (uint64_t)nanoseconds);
   }
   for (uint32_t i = 0; i < profile->warning_count; i++)
-    rvp_protobuf_integer(out, PROFILE_COMMENT, string(writer, profile->warnings[i]));
+    rvp_protobuf_integer(out, PROFILE_COMMENT, string(writer, profile->warnings[i].text));
+  if (rvp_ending_note(profile))
+    rvp_protobuf_integer(out, PROFILE_COMMENT, string(writer, rvp_ending_note(profile)));
   for (uint32_t i = 0; i < profile->elf_count; i++) write_mapping(writer, i, &profile->elfs[i]);
   if (!profile->elf_count)
     write_mapping(writer, 0, &(struct rvp_elf){.path = "firmware", .build_id = ""});
 }
 
-static uint64_t location_id(const struct rvp_profile *profile, const struct rvp_context *context,
-                            uint32_t location) {
-  return location == RVP_NONE ? function_location(profile, context->function) : 1 + location;
+/* Writes all but the samples, or only counts its bytes if there is no stream. */
+static void begin(struct writer *writer, uint32_t default_metric, FILE *stream) {
+  rvp_protobuf_open(&writer->out, stream);
+  write_header(writer, default_metric);
+  write_locations(writer);
+  rvp_map_free(&writer->strings);
+  rvp_map_free(&writer->functions);
 }
 
-/* Encodes the location just above a context, if any, and returns its size. */
-static size_t encode_caller(const struct rvp_profile *profile, const struct rvp_context *context,
-                            unsigned char *bytes) {
-  if (context->parent != RVP_NONE)
-    return rvp_protobuf_varint(
-        bytes, location_id(profile, &profile->contexts[context->parent], context->call_site));
-  if (profile->hart_count < 2) return 0;
-  return rvp_protobuf_varint(bytes, hart_location(profile, context->hart));
-}
+/* Finds the mildest collapse that keeps the file within its limit. False without memory. */
+static bool choose_collapse(const struct rvp_profile *profile, uint32_t default_metric,
+                            enum rvp_collapse *chosen) {
+  *chosen = RVP_COLLAPSE_NOTHING;
+  struct rvp_pprof_extent samples;
+  if (!rvp_pprof_samples(profile, *chosen, NULL, &samples)) return false;
+  if (samples.size <= MOST_BYTES / 2) return true;
 
-/* Turns the callers of the context before `index` into its own. Parents come before children, so
- * stepping up from the later of the two finds where their stacks meet. */
-static void find_callers(struct writer *writer, uint32_t index) {
-  const struct rvp_context *contexts = writer->profile->contexts;
-  size_t *sizes = writer->callers_sizes;
-  unsigned char bytes[RVP_LONGEST_VARINT];
-  sizes[index] = encode_caller(writer->profile, &contexts[index], bytes);
-  if (contexts[index].parent != RVP_NONE) sizes[index] += sizes[contexts[index].parent];
-  for (uint32_t before = index ? index - 1 : RVP_NONE; index != RVP_NONE && index != before;) {
-    if (before != RVP_NONE && before > index) {
-      before = contexts[before].parent;
-    } else {
-      (void)encode_caller(writer->profile, &contexts[index], writer->callers_end - sizes[index]);
-      index = contexts[index].parent;
-    }
+  struct writer writer = {.profile = profile};
+  begin(&writer, default_metric, NULL);
+  if (!rvp_protobuf_close(&writer.out)) return false;
+  uint64_t rest = writer.out.size;
+  for (enum rvp_collapse how = RVP_COLLAPSE_CYCLES;
+       how <= RVP_COLLAPSE_RUNS && samples.size + rest > MOST_BYTES; how++) {
+    if (!rvp_pprof_samples(profile, how, NULL, &samples)) return false;
+    if (samples.has_collapsed) *chosen = how;
   }
+  return true;
 }
 
-static void write_sample(struct writer *writer, uint64_t location, size_t callers_size,
-                         const uint64_t *cost) {
-  struct rvp_protobuf *out = &writer->out;
-  rvp_protobuf_begin(out, PROFILE_SAMPLE);
-  rvp_protobuf_begin(out, SAMPLE_LOCATIONS);
-  rvp_protobuf_element(out, location);
-  rvp_protobuf_bytes(out, writer->callers_end - callers_size, callers_size);
-  rvp_protobuf_end(out);
-  rvp_protobuf_begin(out, SAMPLE_VALUES);
-  for (uint32_t metric = 0; metric < writer->profile->metric_count; metric++)
-    if (rvp_has_metric(writer->profile, metric)) rvp_protobuf_element(out, cost[metric]);
-  rvp_protobuf_end(out);
-  rvp_protobuf_end(out);
-}
-
-static void write_samples(struct writer *writer, uint32_t index) {
-  const struct rvp_profile *profile = writer->profile;
-  const struct rvp_context *context = &profile->contexts[index];
-  find_callers(writer, index);
-  for (uint32_t i = 0; i < context->sample_count; i++) {
-    uint32_t sample = context->first_sample + i;
-    write_sample(writer, location_id(profile, context, profile->sample_locations[sample]),
-                 writer->callers_sizes[index], rvp_sample_cost(profile, sample));
-  }
+bool rvp_pprof_collapses(const struct rvp_profile *profile,
+                         const struct rvp_export_options *options, bool *collapses) {
+  enum rvp_collapse how;
+  bool ok = choose_collapse(profile, options->metric, &how);
+  *collapses = how != RVP_COLLAPSE_NOTHING;
+  return ok;
 }
 
 bool rvp_export_pprof(const struct rvp_profile *profile, const struct rvp_export_options *options,
                       FILE *stream, struct rvp_error *error) {
-  size_t room = (size_t)profile->context_count * RVP_LONGEST_VARINT;
-  unsigned char *callers = malloc(room + 1);
-  struct writer writer = {profile,
-                          .callers_sizes = calloc(profile->context_count + 1, sizeof(size_t))};
-  bool ok = callers && writer.callers_sizes;
-  if (ok) {
-    writer.callers_end = callers + room;
-    rvp_protobuf_open(&writer.out, stream);
-    write_header(&writer, options->metric);
-    write_locations(&writer);
-    for (uint32_t i = 0; i < profile->context_count; i++) write_samples(&writer, i);
-    ok = rvp_protobuf_close(&writer.out);
-  }
-  free(callers);
-  free(writer.callers_sizes);
-  rvp_map_free(&writer.strings);
-  rvp_map_free(&writer.functions);
-  return ok || rvp_fail_memory(error);
+  enum rvp_collapse how;
+  if (!choose_collapse(profile, options->metric, &how)) return rvp_fail_memory(error);
+  struct writer writer = {.profile = profile};
+  struct rvp_pprof_extent samples;
+  begin(&writer, options->metric, stream);
+  bool ok = rvp_pprof_samples(profile, how, &writer.out, &samples);
+  return (rvp_protobuf_close(&writer.out) && ok) || rvp_fail_memory(error);
 }

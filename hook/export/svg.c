@@ -6,6 +6,7 @@
 #include "export/export.h"
 #include "export/text.h"
 #include "profile/columns.h"
+#include "profile/ending.h"
 #include "profile/number.h"
 #include "profile/view.h"
 
@@ -41,7 +42,7 @@ static bool is_shown(const struct graph *graph, uint32_t frame) {
   return cost && (double)cost * 100 >= graph->threshold * (double)cost_of(graph, 0);
 }
 
-static const char *class_of(const struct graph *graph, const struct rvp_frame *frame) {
+static const char *class_of(const struct graph *graph, const struct rvp_view_frame *frame) {
   if (frame->function == RVP_NONE) return "pseudo";
   const struct rvp_function *function = &graph->profile->functions[frame->function];
   return function->kind == RVP_PSEUDO ? "pseudo" : rvp_category_names[function->category];
@@ -84,20 +85,25 @@ static void write_heading(const struct graph *graph) {
   for (uint32_t i = 0; i < profile->warning_count; i++) {
     (void)fprintf(stream, "<text class=\"warning\" x=\"%d\" y=\"%" PRIu32 "\"><title>", MARGIN,
                   HEADING + i * ROW + 10);
-    rvp_write_html_text(stream, profile->warnings[i]);
+    rvp_write_html_text(stream, profile->warnings[i].text);
     (void)fputs("</title>Warning: ", stream);
-    write_fitted(stream, profile->warnings[i], GRAPH_WIDTH - sizeof "Warning:" * CHARACTER);
+    write_fitted(stream, profile->warnings[i].text, GRAPH_WIDTH - sizeof "Warning:" * CHARACTER);
     (void)fputs("</text>\n", stream);
   }
+  if (rvp_ending_note(profile))
+    (void)fprintf(stream, "<text class=\"warning\" x=\"%d\" y=\"%" PRIu32 "\">Run %s</text>\n",
+                  MARGIN, HEADING + profile->warning_count * ROW + 10, rvp_ending_note(profile));
 }
 
 static uint64_t top_of_row(const struct graph *graph, uint32_t depth) {
-  return HEADING + ((uint64_t)graph->profile->warning_count + depth) * ROW;
+  uint64_t notes =
+      (uint64_t)graph->profile->warning_count + (rvp_ending_note(graph->profile) != NULL);
+  return HEADING + (notes + depth) * ROW;
 }
 
 /* `start` is the cost of everything to the frame's left. */
 static void write_frame(const struct graph *graph, uint32_t index, uint64_t start) {
-  const struct rvp_frame *frame = &graph->view.frames[index];
+  const struct rvp_view_frame *frame = &graph->view.frames[index];
   FILE *stream = graph->stream;
   uint64_t cost = cost_of(graph, index), y = top_of_row(graph, frame->depth);
   double scale = (double)GRAPH_WIDTH / (double)cost_of(graph, 0);

@@ -10,7 +10,7 @@
 enum { GAP = 2, READABLE_WIDTH = 24, LEAST_WIDTH = 8 };
 static const char ellipsis[] = "...";
 
-struct rvp_table_column {
+struct rvp_text_table_column {
   enum rvp_column_role role;
   size_t width, full_width;
   bool hidden;
@@ -20,7 +20,7 @@ struct rvp_style rvp_style_of(FILE *stream) {
   return (struct rvp_style){rvp_terminal_size(stream).columns, rvp_terminal_has_colour(stream)};
 }
 
-__attribute__((format(printf, 2, 0))) static void add_cell(struct rvp_table *table,
+__attribute__((format(printf, 2, 0))) static void add_cell(struct rvp_text_table *table,
                                                            const char *format, va_list arguments) {
   char *cell;
   if (vasprintf(&cell, format, arguments) < 0) cell = NULL;
@@ -29,8 +29,9 @@ __attribute__((format(printf, 2, 0))) static void add_cell(struct rvp_table *tab
   table->out_of_memory = true;
 }
 
-void rvp_table_column(struct rvp_table *table, enum rvp_column_role role, const char *format, ...) {
-  struct rvp_table_column column = {.role = role};
+void rvp_text_table_column(struct rvp_text_table *table, enum rvp_column_role role,
+                           const char *format, ...) {
+  struct rvp_text_table_column column = {.role = role};
   if (!RVP_APPEND(table->columns, table->column_count, &column)) table->out_of_memory = true;
   va_list arguments;
   va_start(arguments, format);
@@ -38,7 +39,7 @@ void rvp_table_column(struct rvp_table *table, enum rvp_column_role role, const 
   va_end(arguments);
 }
 
-void rvp_table_cell(struct rvp_table *table, const char *format, ...) {
+void rvp_text_table_cell(struct rvp_text_table *table, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   add_cell(table, format, arguments);
@@ -53,25 +54,25 @@ static size_t text_width(const char *text) {
   return width;
 }
 
-static size_t excess_width(const struct rvp_table *table, size_t limit) {
+static size_t excess_width(const struct rvp_text_table *table, size_t limit) {
   size_t width = 0;
   for (uint32_t i = 0; i < table->column_count; i++)
     if (!table->columns[i].hidden) width += table->columns[i].width + GAP;
   return width > limit + GAP ? width - limit - GAP : 0;
 }
 
-static void cut_text_columns(struct rvp_table *table, size_t limit, size_t least) {
+static void cut_text_columns(struct rvp_text_table *table, size_t limit, size_t least) {
   for (uint32_t i = table->column_count; i-- > 0;) {
-    struct rvp_table_column *column = &table->columns[i];
+    struct rvp_text_table_column *column = &table->columns[i];
     if (column->role != RVP_TEXT_COLUMN || column->width <= least) continue;
     size_t excess = excess_width(table, limit);
     column->width = column->width - least > excess ? column->width - excess : least;
   }
 }
 
-static void choose_widths(struct rvp_table *table, size_t limit) {
+static void choose_widths(struct rvp_text_table *table, size_t limit) {
   for (uint32_t i = 0; i < table->cell_count; i++) {
-    struct rvp_table_column *column = &table->columns[i % table->column_count];
+    struct rvp_text_table_column *column = &table->columns[i % table->column_count];
     size_t width = text_width(table->cells[i]);
     if (width > column->width) column->width = column->full_width = width;
   }
@@ -91,10 +92,10 @@ static void print_cut(const char *text, size_t width, FILE *stream) {
   (void)fprintf(stream, "%.*s%s", (int)length, text, ellipsis);
 }
 
-static void print_row(const struct rvp_table *table, char *const *cells, FILE *stream) {
+static void print_row(const struct rvp_text_table *table, char *const *cells, FILE *stream) {
   size_t spaces = 0; /* Held back, so that no line ends in them. */
   for (uint32_t i = 0; i < table->column_count; i++) {
-    const struct rvp_table_column *column = &table->columns[i];
+    const struct rvp_text_table_column *column = &table->columns[i];
     if (column->hidden) continue;
     size_t width = text_width(cells[i]);
     size_t padding = width < column->width ? column->width - width : 0;
@@ -111,7 +112,7 @@ static void print_row(const struct rvp_table *table, char *const *cells, FILE *s
   }
 }
 
-bool rvp_table_print(struct rvp_table *table, struct rvp_style style, FILE *stream) {
+bool rvp_text_table_print(struct rvp_text_table *table, struct rvp_style style, FILE *stream) {
   bool ok = !table->out_of_memory;
   if (ok && table->column_count) {
     choose_widths(table, style.width);
@@ -125,6 +126,6 @@ bool rvp_table_print(struct rvp_table *table, struct rvp_style style, FILE *stre
   for (uint32_t i = 0; i < table->cell_count; i++) free(table->cells[i]);
   free(table->cells);
   free(table->columns);
-  *table = (struct rvp_table){0};
+  *table = (struct rvp_text_table){0};
   return ok;
 }

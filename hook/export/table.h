@@ -20,17 +20,17 @@ struct rvp_style rvp_style_of(FILE *stream);
 enum rvp_column_role { RVP_NUMBER_COLUMN, RVP_OPTIONAL_COLUMN, RVP_TEXT_COLUMN };
 
 /* Zeroed, it is empty. */
-struct rvp_table {
-  struct rvp_table_column *columns;
+struct rvp_text_table {
+  struct rvp_text_table_column *columns;
   char **cells; /* The headings first. */
   uint32_t column_count, cell_count;
   bool out_of_memory;
 };
 
-void rvp_table_column(struct rvp_table *table, enum rvp_column_role role, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-void rvp_table_cell(struct rvp_table *table, const char *format, ...)
+void rvp_text_table_column(struct rvp_text_table *table, enum rvp_column_role role,
+                           const char *format, ...) __attribute__((format(printf, 3, 4)));
+void rvp_text_table_cell(struct rvp_text_table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Also frees the table. False, with nothing printed, if memory ran out at any step. */
-bool rvp_table_print(struct rvp_table *table, struct rvp_style style, FILE *stream);
+bool rvp_text_table_print(struct rvp_text_table *table, struct rvp_style style, FILE *stream);

@@ -43,18 +43,43 @@ static bool fail_with_suggestions(const struct rvp_image *image, const char *nam
   return false;
 }
 
+/* `matches` starts at the module's first symbol. False without memory. */
+static bool match_labels(const struct rvp_elf_label *labels, const uint32_t *owners, uint32_t count,
+                         const char *name, bool *matches, bool *found) {
+  for (uint32_t i = 0; i < count; i++) {
+    bool match = false;
+    if (!compare(labels[i].name, name, &match)) return false;
+    if (match && owners[i] != RVP_NONE) *found = matches[owners[i]] = true;
+  }
+  return true;
+}
+
 bool rvp_image_find(const struct rvp_image *image, const char *name, bool *matches,
                     struct rvp_error *error) {
   bool found = false;
   for (uint32_t i = 0; i < image->module_count; i++) {
-    const struct rvp_module *module = &image->modules[i];
-    const struct rvp_functions *functions = &module->functions;
-    for (uint32_t label = 0; label < functions->labels.count; label++) {
-      bool match = false;
-      if (!compare(functions->labels.items[label].name, name, &match))
-        return rvp_fail_memory(error);
-      if (match) found = matches[module->first_symbol + functions->owners[label]] = true;
-    }
+    const struct rvp_elf_functions *functions = &image->modules[i].functions;
+    const struct rvp_elf_labels *labels = &functions->labels;
+    bool *own = matches + image->modules[i].first_symbol;
+    if (!match_labels(labels->items, functions->owners, labels->count, name, own, &found) ||
+        !match_labels(labels->covered, functions->covered_owners, labels->covered_count, name, own,
+                      &found))
+      return rvp_fail_memory(error);
   }
   return found || fail_with_suggestions(image, name, error);
+}
+
+bool rvp_image_next_inner_label(const struct rvp_image *image, struct rvp_label_search *search,
+                                uint64_t *pc) {
+  for (; search->mapping < image->mapping_count; search->mapping++, search->label = 0) {
+    const struct rvp_mapping *mapping = &image->mappings[search->mapping];
+    const struct rvp_elf_labels *labels = &image->modules[mapping->module].functions.labels;
+    while (search->label < labels->covered_count) {
+      const struct rvp_elf_label *label = &labels->covered[search->label++];
+      *pc = (label->address + mapping->offset) & mapping->mask;
+      if (strcmp(label->name, search->name) == 0 && !rvp_image_place(image, *pc).is_entry)
+        return true;
+    }
+  }
+  return false;
 }

@@ -2,7 +2,7 @@
 
 uint32_t rvp_image_symbol_count(const struct rvp_image *image) { return image->symbol_count; }
 
-const struct rvp_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol) {
+const struct rvp_elf_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol) {
   const struct rvp_module *module = image->modules;
   while (symbol - module->first_symbol >= module->functions.count) module++;
   return &module->functions.items[symbol - module->first_symbol];
@@ -26,7 +26,7 @@ const struct rvp_mapping *rvp_image_mapping(const struct rvp_image *image, uint6
     const struct rvp_module *module = &image->modules[mapping->module];
     uint64_t address = rvp_linked_address(mapping, pc);
     if (pc > mapping->mask) continue;
-    if (rvp_code_holds(&module->code, address)) return mapping;
+    if (rvp_elf_code_holds(&module->code, address)) return mapping;
     if (!naming && rvp_ranges_find(&module->functions.ranges, address) != RVP_NONE)
       naming = mapping;
   }
@@ -39,7 +39,7 @@ static bool is_entry_point(const struct rvp_image *image, const struct rvp_mappi
 }
 
 static struct rvp_place place_outside(const struct rvp_image *image, uint64_t pc) {
-  struct rvp_place place = {.symbol = RVP_NONE, .file = RVP_NONE};
+  struct rvp_place place = {.symbol = RVP_NONE, .file = RVP_NONE, .inner_label = RVP_NONE};
   if (image->module_count) place.isa = image->modules[0].file.isa;
   for (uint32_t i = 0; i < image->mapping_count; i++)
     place.is_reset |= is_entry_point(image, &image->mappings[i], pc);
@@ -51,19 +51,36 @@ struct rvp_place rvp_image_place(const struct rvp_image *image, uint64_t pc) {
   if (!mapping) return place_outside(image, pc);
 
   const struct rvp_module *module = &image->modules[mapping->module];
-  const struct rvp_functions *functions = &module->functions;
+  const struct rvp_elf_functions *functions = &module->functions;
   uint64_t address = rvp_linked_address(mapping, pc);
   struct rvp_place place = {.symbol = RVP_NONE,
                             .is_reset = is_entry_point(image, mapping, pc),
                             .file = mapping->module,
-                            .word = rvp_code_word(&module->code, address),
-                            .isa = module->file.isa};
+                            .word = rvp_elf_code_word(&module->code, address),
+                            .isa = module->file.isa,
+                            .inner_label = RVP_NONE};
   uint32_t label = rvp_ranges_find(&functions->ranges, address);
   if (label != RVP_NONE) {
     uint32_t function = functions->owners[label];
     place.symbol = module->first_symbol + function;
     place.is_entry = address == functions->items[function].symbol.address;
     place.symbol_end = pc + (functions->labels.items[label].end - address);
+    place.is_sized = functions->labels.items[label].is_sized;
+    uint32_t inner = rvp_ranges_find(&functions->inner_ranges, address);
+    if (inner != RVP_NONE && functions->items[inner].host == label) {
+      place.inner_label = module->first_symbol + inner;
+      place.is_at_inner_label = address == functions->items[inner].symbol.address;
+    }
   }
   return place;
+}
+
+bool rvp_image_has_word(const struct rvp_image *image, uint64_t pc, uint32_t word) {
+  for (uint32_t i = 0; i < image->mapping_count; i++) {
+    const struct rvp_mapping *mapping = &image->mappings[i];
+    if (rvp_elf_code_has_word(&image->modules[mapping->module].code,
+                              rvp_linked_address(mapping, pc), word))
+      return true;
+  }
+  return false;
 }

@@ -6,12 +6,15 @@
 
 struct rvp_image;
 
-/* One function. An ELF that is given twice has each of its functions once. */
+/* One function or inner label. An ELF that is given twice has each of them once. */
 struct rvp_symbol {
   const char *name;       /* As in the symbol table, so mangled. */
   uint64_t address, size; /* As linked, without the offset and the .cold part. */
   uint32_t file;          /* Its ELF: an index for rvp_image_file. */
   bool is_restore;        /* Epilogue millicode, __riscv_restore_N. */
+  /* An untyped label inside a function. Only a run can tell whether it is a function of its own or
+   * just a branch target. Its size reaches to the next such label or to the function's end. */
+  bool is_inner;
 };
 
 struct rvp_image_file {
@@ -22,13 +25,16 @@ struct rvp_image_file {
 
 /* What lies at a run-time address. */
 struct rvp_place {
-  uint32_t symbol;     /* RVP_NONE if no function covers it. */
-  bool is_entry;       /* The function's first instruction; never that of a .cold part. */
-  bool is_reset;       /* An ELF's entry point. */
-  uint64_t symbol_end; /* The run-time end of the symbol, or of its .cold part. */
-  uint32_t file;       /* The ELF whose code holds the address, or RVP_NONE. */
-  uint32_t word;       /* That code: 16 bits if compressed. 0 if there is none. */
-  struct rvp_isa isa;  /* That ELF's, else the first one's. */
+  uint32_t symbol;      /* RVP_NONE if no function covers it. */
+  bool is_entry;        /* The function's first instruction; never that of a .cold part. */
+  bool is_reset;        /* An ELF's entry point. */
+  uint64_t symbol_end;  /* The run-time end of the symbol, or of its .cold part. */
+  uint32_t file;        /* The ELF whose code holds the address, or RVP_NONE. */
+  uint32_t word;        /* That code: 16 bits if compressed. 0 if there is none. */
+  struct rvp_isa isa;   /* That ELF's, else the first one's. */
+  bool is_sized;        /* The symbol's size gives its end, and not the next label. */
+  uint32_t inner_label; /* The function's nearest at or before the address, or RVP_NONE. */
+  bool is_at_inner_label;
 };
 
 /* Reads each "PATH" or "PATH@OFFSET" whole, so that a rebuild during the run changes nothing. There
@@ -44,8 +50,23 @@ const struct rvp_image_file *rvp_image_file(const struct rvp_image *image, uint3
 /* A binary search with no allocation, I/O or strings: fit for the counting path. */
 struct rvp_place rvp_image_place(const struct rvp_image *image, uint64_t pc);
 
+/* Whether any ELF or section has this instruction at the address, even one that another hides, as
+ * overlays hide each other. It is fit for the counting path too. */
+bool rvp_image_has_word(const struct rvp_image *image, uint64_t pc, uint32_t word);
+
 /* Sets matches[symbol] for each function of this name: its symbol, an alias, its demangled name
  * with or without parameters, or a compiler's clone of it such as NAME.constprop.0. If there is
  * none, it fails and suggests near names. */
 bool rvp_image_find(const struct rvp_image *image, const char *name, bool *matches,
                     struct rvp_error *error);
+
+/* Set the name and zero the rest. */
+struct rvp_label_search {
+  const char *name;
+  uint32_t mapping, label;
+};
+
+/* Steps through the run-time addresses of the labels of this name that lie inside a function, past
+ * its entry. False after the last. */
+bool rvp_image_next_inner_label(const struct rvp_image *image, struct rvp_label_search *search,
+                                uint64_t *pc);

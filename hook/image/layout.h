@@ -7,18 +7,24 @@
 #include "image/source.h"
 #include "image/source_paths.h"
 #include "image/units.h"
+#include "image/variables.h"
+#include "image/zstd_sections.h"
 
 /* One ELF and all that was read from it. */
 struct rvp_module {
   struct rvp_image_file description;
   struct rvp_elf_file file;
+  struct rvp_elf_file debug_file; /* Zeroed if there is none. */
+  struct rvp_zstd_sections unpacked;
   dev_t device; /* With the inode, this tells that two paths are one file. */
   ino_t inode;
-  struct rvp_functions functions;
-  struct rvp_code code;
+  struct rvp_elf_functions functions;
+  struct rvp_elf_code code;
+  struct rvp_elf_variables variables;
   uint32_t first_symbol;  /* The image's index of its first function. */
   struct rvp_units units; /* Untouched until a source position is asked for. */
   struct rvp_source_paths paths;
+  struct rvp_source_gaps gaps;
 };
 
 /* One argument: an ELF, and where it runs. */
@@ -41,7 +47,7 @@ struct rvp_image {
 /* The mapping that a run-time address belongs to, or NULL. */
 const struct rvp_mapping *rvp_image_mapping(const struct rvp_image *image, uint64_t pc);
 
-const struct rvp_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol);
+const struct rvp_elf_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol);
 
 static inline uint64_t rvp_linked_address(const struct rvp_mapping *mapping, uint64_t pc) {
   return (pc - mapping->offset) & mapping->mask;

@@ -13,7 +13,7 @@ struct header {
 /* The registers of DWARF's state machine, and what the sequence has given so far. */
 struct sequence {
   uint64_t address;
-  struct rvp_line position;
+  struct rvp_line_row position;
   bool has_rows;
   uint64_t start, row_address; /* Of its first row and its latest. */
   uint32_t first_range;
@@ -119,7 +119,8 @@ void rvp_line_table_free(struct rvp_line_table *table) {
   *table = (struct rvp_line_table){0};
 }
 
-const struct rvp_line *rvp_line_table_find(const struct rvp_line_table *table, uint64_t address) {
+const struct rvp_line_row *rvp_line_table_find(const struct rvp_line_table *table,
+                                               uint64_t address) {
   uint32_t row = rvp_ranges_find(&table->ranges, address);
   return row == RVP_NONE ? NULL : &table->rows[row];
 }

@@ -7,14 +7,14 @@
 #include "image/cursor.h"
 #include "image/ranges.h"
 
-struct rvp_line {
+struct rvp_line_row {
   uint32_t file; /* A DWARF file number. */
   uint32_t line;
 };
 
 /* Zeroed, it is empty. */
 struct rvp_line_table {
-  struct rvp_line *rows;
+  struct rvp_line_row *rows;
   uint32_t count;
   struct rvp_ranges ranges; /* Their owners are rows. */
 };
@@ -26,4 +26,5 @@ bool rvp_line_table_read(struct rvp_line_table *table, struct rvp_cursor bytes, 
 void rvp_line_table_free(struct rvp_line_table *table);
 
 /* The row of an address, or NULL. */
-const struct rvp_line *rvp_line_table_find(const struct rvp_line_table *table, uint64_t address);
+const struct rvp_line_row *rvp_line_table_find(const struct rvp_line_table *table,
+                                               uint64_t address);

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "image/debug_file.h"
 #include "image/layout.h"
+#include "image/stripped.h"
 
 /* Hex after 0x, else decimal, with an optional sign. */
 static bool parse_offset(const char *text, uint64_t *offset) {
@@ -29,6 +31,21 @@ static bool split_offset(char *path, uint64_t *offset, struct rvp_error *error) 
   return true;
 }
 
+/* False without memory. */
+static bool read_module(struct rvp_module *module, uint32_t index) {
+  const struct rvp_elf_file *file = &module->file;
+  module->description = (struct rvp_image_file){file->path, file->build_id, file->isa};
+  if (!rvp_debug_file_open(&module->debug_file, file, &module->gaps)) return false;
+  Elf *symbols = rvp_elf_has_symbols(module->debug_file.elf) ? module->debug_file.elf : file->elf;
+  module->gaps.is_stripped = !rvp_elf_has_symbols(symbols);
+  struct rvp_elf_labels *labels = &module->functions.labels;
+  if (!rvp_elf_labels_read(labels, symbols) || !rvp_elf_code_read(&module->code, file, labels) ||
+      !rvp_elf_variables_read(&module->variables, symbols))
+    return false;
+  if (module->gaps.is_stripped) rvp_stripped_bound_labels(labels, &module->code, file->isa);
+  return rvp_elf_functions_build(&module->functions, index);
+}
+
 /* Sets `*index` to the file's module, which is read if it is new. */
 static bool find_module(struct rvp_image *image, const char *path, uint32_t *index,
                         struct rvp_error *error) {
@@ -44,12 +61,8 @@ static bool find_module(struct rvp_image *image, const char *path, uint32_t *ind
       .device = status.st_dev, .inode = status.st_ino, .first_symbol = image->symbol_count};
   if (!RVP_APPEND(image->modules, image->module_count, &empty)) return rvp_fail_memory(error);
   struct rvp_module *module = &image->modules[*index];
-  struct rvp_elf_file *file = &module->file;
-  if (!rvp_elf_file_open(file, path, error)) return false;
-  if (!rvp_functions_read(&module->functions, file->elf, *index) ||
-      !rvp_code_read(&module->code, file, &module->functions.labels))
-    return rvp_fail_memory(error);
-  module->description = (struct rvp_image_file){file->path, file->build_id, file->isa};
+  if (!rvp_elf_file_open(&module->file, path, RVP_ELF_PROGRAM, error)) return false;
+  if (!read_module(module, *index)) return rvp_fail_memory(error);
   image->symbol_count += module->functions.count;
   return true;
 }
@@ -81,9 +94,12 @@ void rvp_image_free(struct rvp_image *image) {
     struct rvp_module *module = &image->modules[i];
     rvp_source_paths_free(&module->paths);
     rvp_units_free(&module->units);
-    rvp_code_free(&module->code);
-    rvp_functions_free(&module->functions);
+    rvp_elf_code_free(&module->code);
+    rvp_elf_variables_free(&module->variables);
+    rvp_elf_functions_free(&module->functions);
     rvp_elf_file_close(&module->file);
+    rvp_elf_file_close(&module->debug_file);
+    rvp_zstd_sections_free(&module->unpacked);
   }
   free(image->modules);
   free(image->mappings);

@@ -15,7 +15,7 @@ const char *rvp_scope_symbol(Dwarf_Die *die) {
 }
 
 /* GCC gives a static C++ function no linkage name, so its plain name is sought in the symbol. */
-static bool is_named_at_zero(Dwarf_Die *die, const struct rvp_labels *labels) {
+static bool is_named_at_zero(Dwarf_Die *die, const struct rvp_elf_labels *labels) {
   const char *name = rvp_scope_symbol(die);
   size_t length = strlen(name);
   for (uint32_t i = 0; length && i < labels->count && labels->items[i].address == 0; i++) {
@@ -28,7 +28,8 @@ static bool is_named_at_zero(Dwarf_Die *die, const struct rvp_labels *labels) {
 }
 
 /* Whether a function has code in the linked program. */
-static bool is_linked(struct rvp_scopes *scopes, Dwarf_Die *die, const struct rvp_labels *labels) {
+static bool is_linked(struct rvp_scopes *scopes, Dwarf_Die *die,
+                      const struct rvp_elf_labels *labels) {
   Dwarf_Addr base, start, end;
   if (dwarf_ranges(die, 0, &base, &start, &end) <= 0) return false;
   if (start != 0) return true;
@@ -58,7 +59,7 @@ static bool add_scope(struct rvp_scopes *scopes, struct rvp_scope *scope) {
 
 /* Adds the entry if it is a scope, and sets `*inner` to the scope that its children lie in. */
 static bool visit(struct rvp_scopes *scopes, struct rvp_scope entry,
-                  const struct rvp_labels *labels, uint32_t *inner) {
+                  const struct rvp_elf_labels *labels, uint32_t *inner) {
   int tag = dwarf_tag(&entry.die);
   if (tag == DW_TAG_subprogram) entry.parent = RVP_NONE;
   bool is_scope = tag == DW_TAG_subprogram
@@ -69,7 +70,8 @@ static bool visit(struct rvp_scopes *scopes, struct rvp_scope entry,
 }
 
 /* Every entry is visited: functions may lie in namespaces, in classes and in other functions. */
-bool rvp_scopes_read(struct rvp_scopes *scopes, Dwarf_Die *unit, const struct rvp_labels *labels) {
+bool rvp_scopes_read(struct rvp_scopes *scopes, Dwarf_Die *unit,
+                     const struct rvp_elf_labels *labels) {
   struct rvp_scope entry = {*unit, RVP_NONE}, child;
   for (;;) {
     if (!visit(scopes, entry, labels, &child.parent)) return false;

@@ -27,7 +27,8 @@ struct rvp_scopes {
 };
 
 /* Damage ends the reading. False without memory; free the scopes even then. */
-bool rvp_scopes_read(struct rvp_scopes *scopes, Dwarf_Die *unit, const struct rvp_labels *labels);
+bool rvp_scopes_read(struct rvp_scopes *scopes, Dwarf_Die *unit,
+                     const struct rvp_elf_labels *labels);
 void rvp_scopes_free(struct rvp_scopes *scopes);
 
 /* The linkage name of a function or an inlined call, else its plain name, else "". */

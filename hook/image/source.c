@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <setjmp.h>
+#include <string.h>
 
 #include "image/layout.h"
 #include "image/origin.h"
@@ -20,19 +21,26 @@ struct lookup {
   uint32_t scope;        /* The innermost, or RVP_NONE. */
 };
 
+static bool index_units(struct rvp_module *module) {
+  if (module->units.is_indexed) return true;
+  Elf *elf = rvp_elf_has_dwarf(module->debug_file.elf) ? module->debug_file.elf : module->file.elf;
+  if (!rvp_zstd_sections_unpack(&module->unpacked, elf)) return false;
+  module->gaps.is_damaged = module->unpacked.is_damaged;
+  return rvp_units_index(&module->units, elf, &module->code, &module->functions.labels,
+                         escape_from_libdw);
+}
+
 static bool look_up(struct lookup *at) {
   struct rvp_module *module = at->module;
-  if (!rvp_units_index(&module->units, module->file.elf, &module->code, &module->functions.labels,
-                       escape_from_libdw) ||
-      !rvp_units_find(&module->units, at->address, &at->unit))
-    return false;
+  if (!index_units(module) || !rvp_units_find(&module->units, at->address, &at->unit)) return false;
   at->scope = at->unit ? rvp_ranges_find(&at->unit->scopes.ranges, at->address) : RVP_NONE;
   return true;
 }
 
 /* The position that the line table gives. This and the next are false without memory. */
 static bool read_line(const struct lookup *at, const char **file, uint32_t *line) {
-  const struct rvp_line *row = at->unit ? rvp_line_table_find(&at->unit->lines, at->address) : NULL;
+  const struct rvp_line_row *row =
+      at->unit ? rvp_line_table_find(&at->unit->lines, at->address) : NULL;
   *file = row ? rvp_source_path(&at->module->paths, at->unit->die.cu, row->file) : "";
   *line = row ? row->line : 0;
   return *file != NULL;
@@ -58,19 +66,32 @@ static bool read_declared_position(const struct lookup *at, Dwarf_Die *die,
 
 static bool declare_function(struct rvp_image *image, uint32_t symbol,
                              struct rvp_declaration *declaration) {
-  const struct rvp_function *function = rvp_image_function(image, symbol);
+  const struct rvp_elf_function *function = rvp_image_function(image, symbol);
   struct lookup at = {.module = &image->modules[function->symbol.file],
                       .address = function->symbol.address};
   if (!look_up(&at)) return false;
-  *declaration = (struct rvp_declaration){.symbol = function->symbol.name, .file = ""};
-  if (at.scope != RVP_NONE) {
+  *declaration = (struct rvp_declaration){.symbol = function->symbol.name,
+                                          .aliases = function->aliases,
+                                          .alias_count = function->alias_count,
+                                          .file = ""};
+  if (at.scope != RVP_NONE && !function->symbol.is_inner) {
     struct rvp_scope *scopes = at.unit->scopes.items, *scope = &scopes[at.scope];
     while (scope->parent != RVP_NONE) scope = &scopes[scope->parent];
     if (!read_declared_position(&at, &scope->die, declaration)) return false;
   }
-  /* Assembly has lines but no declarations. */
+  /* Assembly and inner labels have lines but no declarations. */
   if (!*declaration->file && !read_line(&at, &declaration->file, &declaration->line)) return false;
+  const struct rvp_elf_functions *functions = &at.module->functions;
+  uint32_t label = rvp_ranges_find(&functions->ranges, at.address);
+  at.module->gaps.has_guessed_size |=
+      at.module->gaps.is_stripped && label != RVP_NONE && !functions->labels.items[label].is_sized;
+  at.module->gaps.is_split |= at.unit && (dwarf_hasattr(&at.unit->die, DW_AT_dwo_name) ||
+                                          dwarf_hasattr(&at.unit->die, DW_AT_GNU_dwo_name));
   declaration->origin = rvp_origin_of(declaration->symbol, declaration->file);
+  /* Without a path, `write` shows its origin only by being `__libc_write` too. */
+  for (uint32_t i = 0; i < function->alias_count && declaration->origin == RVP_ORIGIN_USER; i++)
+    if (strstr(function->aliases[i], declaration->symbol))
+      declaration->origin = rvp_origin_of(function->aliases[i], declaration->file);
   if (!*declaration->file) declaration->file = function->file_name;
   return true;
 }
@@ -90,7 +111,6 @@ static bool collect_frames(struct rvp_image *image, uint64_t pc) {
     if (scope->parent == RVP_NONE) break;
     frame.inlined.symbol = rvp_scope_symbol(&scope->die);
     if (!read_declared_position(&at, &scope->die, &frame.inlined)) return false;
-    frame.inlined.origin = rvp_origin_of(frame.inlined.symbol, frame.inlined.file);
     /* A call whose name was lost to damage stays part of its caller. */
     if (*frame.inlined.symbol && !RVP_APPEND(image->frames, image->frame_count, &frame))
       return false;
@@ -126,6 +146,10 @@ bool rvp_source_declaration(struct rvp_image *image, uint32_t symbol,
                             struct rvp_declaration *declaration) {
   if (setjmp(escape)) return forget_dwarf(image);
   return declare_function(image, symbol, declaration) || forget_dwarf(image);
+}
+
+struct rvp_source_gaps rvp_source_gaps(const struct rvp_image *image, uint32_t file) {
+  return image->modules[file].gaps;
 }
 
 bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_source_frame **frames,

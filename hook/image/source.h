@@ -7,10 +7,12 @@
 enum rvp_origin { RVP_ORIGIN_USER, RVP_ORIGIN_LIBRARY, RVP_ORIGIN_RUNTIME };
 
 struct rvp_declaration {
-  const char *symbol; /* The linkage name if there is one, else the plain name. */
-  const char *file;   /* "" if unknown. Without DWARF, a static function has its FILE symbol. */
-  uint32_t line;      /* 0 if unknown. */
-  enum rvp_origin origin;
+  const char *symbol;         /* The linkage name if there is one, else the plain name. */
+  const char *const *aliases; /* The other symbols at its address. */
+  uint32_t alias_count;
+  const char *file;       /* "" if unknown. Without DWARF, a static function has its FILE symbol. */
+  uint32_t line;          /* 0 if unknown. */
+  enum rvp_origin origin; /* Unset if inlined, since it takes long to tell; see origin.h. */
 };
 
 struct rvp_source_frame {
@@ -21,6 +23,18 @@ struct rvp_source_frame {
 
 bool rvp_source_declaration(struct rvp_image *image, uint32_t symbol,
                             struct rvp_declaration *declaration);
+
+/* What could not be read of an ELF's names and lines. The last three cover the lookups so far. */
+struct rvp_source_gaps {
+  bool is_stripped;               /* Neither it nor a debug file has a full symbol table. */
+  const char *missing_debug_file; /* The name in its .gnu_debuglink, if that was not read. */
+  bool has_stale_debug_file;      /* The only one that was found is of another build. */
+  bool has_guessed_size;          /* It is stripped, and some function has no size. */
+  bool is_damaged;                /* A compressed section could not be unpacked. */
+  bool is_split;                  /* All but the lines of some function is in a .dwo file. */
+};
+
+struct rvp_source_gaps rvp_source_gaps(const struct rvp_image *image, uint32_t file);
 
 /* The frames at a run-time address: the out-of-line function first, then what is inlined into it.
  * There is at least one. They last until the next call. */

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool need_scopes(const struct rvp_units *units, struct rvp_unit *unit) {
   if (unit->has_scopes) return true;
@@ -12,23 +11,10 @@ static bool need_scopes(const struct rvp_units *units, struct rvp_unit *unit) {
   return unit->has_scopes;
 }
 
-/* libdw has already decompressed the section, if that was needed. */
-static Elf_Data *line_section(Elf *elf) {
-  size_t names;
-  if (elf_getshdrstrndx(elf, &names) != 0) return NULL;
-  GElf_Shdr section;
-  for (size_t i = 0; rvp_elf_next_section(elf, &i, &section);) {
-    const char *name = elf_strptr(elf, names, section.sh_name);
-    if (name && (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0))
-      return elf_getdata(elf_getscn(elf, i), NULL);
-  }
-  return NULL;
-}
-
 static bool need_lines(const struct rvp_units *units, struct rvp_unit *unit) {
   if (unit->has_lines) return true;
   rvp_line_table_free(&unit->lines);
-  Elf_Data *section = line_section(dwarf_getelf(units->dwarf));
+  Elf_Data *section = units->line_section;
   Dwarf_Attribute attribute;
   Dwarf_Word offset;
   if (section && section->d_buf &&
@@ -91,8 +77,8 @@ static bool add_unit_at_zero(struct rvp_units *units) {
          rvp_ranges_flatten(&units->ranges);
 }
 
-bool rvp_units_index(struct rvp_units *units, Elf *elf, const struct rvp_code *code,
-                     const struct rvp_labels *labels, Dwarf_OOM on_no_memory) {
+bool rvp_units_index(struct rvp_units *units, Elf *elf, const struct rvp_elf_code *code,
+                     const struct rvp_elf_labels *labels, Dwarf_OOM on_no_memory) {
   if (units->is_indexed) return true;
   rvp_units_free(units);
   units->labels = labels;
@@ -100,7 +86,10 @@ bool rvp_units_index(struct rvp_units *units, Elf *elf, const struct rvp_code *c
   units->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
   if (units->dwarf) {
     dwarf_new_oom_handler(units->dwarf, on_no_memory);
-    units->is_indexed = add_units(units) && (!rvp_code_holds(code, 0) || add_unit_at_zero(units));
+    /* libdw has decompressed the section by now, if that was needed. */
+    units->line_section = elf_getdata(rvp_elf_debug_section(elf, "line"), NULL);
+    units->is_indexed =
+        add_units(units) && (!rvp_elf_code_holds(code, 0) || add_unit_at_zero(units));
   } else {
     units->is_indexed = errno != ENOMEM;
   }

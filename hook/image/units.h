@@ -17,17 +17,18 @@ struct rvp_unit {
 /* Zeroed, it is not yet indexed. */
 struct rvp_units {
   bool is_indexed;
-  Dwarf *dwarf; /* NULL if the ELF has none. */
+  Dwarf *dwarf;           /* NULL if the ELF has none. */
+  Elf_Data *line_section; /* Or NULL. */
   struct rvp_unit *items;
   uint32_t count;
   struct rvp_ranges ranges; /* Their owners are units. */
-  const struct rvp_labels *labels;
+  const struct rvp_elf_labels *labels;
 };
 
 /* Reads only each unit's address ranges, since clang writes no .debug_aranges. `labels` must
  * outlive any use of the units. False without memory. */
-bool rvp_units_index(struct rvp_units *units, Elf *elf, const struct rvp_code *code,
-                     const struct rvp_labels *labels, Dwarf_OOM on_no_memory);
+bool rvp_units_index(struct rvp_units *units, Elf *elf, const struct rvp_elf_code *code,
+                     const struct rvp_elf_labels *labels, Dwarf_OOM on_no_memory);
 void rvp_units_free(struct rvp_units *units);
 
 /* Sets `*unit` to the one with this linked address, or to NULL. False without memory. */

@@ -41,7 +41,11 @@ enum rvprof_flag {
   /* Records of this hart were lost before this one, so a surprising pc is no trap. */
   RVPROF_AFTER_GAP = 1 << 4,
   /* An instruction retired, but its record is damaged. Only `hart` is valid. */
-  RVPROF_DAMAGED = 1 << 5
+  RVPROF_DAMAGED = 1 << 5,
+  /* With RVPROF_INTR: `cause` is valid. */
+  RVPROF_HAS_CAUSE = 1 << 6,
+  /* In a block: `operand` is valid. */
+  RVPROF_HAS_OPERAND = 1 << 7
 };
 
 /* One retired instruction. Zero it and set `size` and `pc`; each further field makes the profile
@@ -54,7 +58,30 @@ struct rvprof_record {
   uint64_t pc;    /* Zero-extended on RV32, as is rd_value. */
   uint64_t cycle; /* When it retired. A 32-bit counter may wrap. */
   uint64_t rd_value;
-  uint64_t rd; /* The integer register written, or 0. Of several, give sp. */
+  uint64_t rd;    /* The integer register written, or 0. Of several, give sp. */
+  uint64_t cause; /* Why the handler was entered: as in mcause, but an interrupt sets bit 63. */
+};
+
+enum { RVPROF_LONGEST_BLOCK = 4096 };
+
+/* Instructions at consecutive addresses that retired one after the other. Blocks have no cycles.
+ * Stacks are right wherever blocks end. Stack use is exact if a block ends at each write to sp
+ * other than `addi sp, sp, N`, and at each address below sp that is computed for an alloca.
+ * Interrupt masking and trap causes need one to end at each CSR instruction. */
+struct rvprof_block {
+  uint32_t size;   /* sizeof(struct rvprof_block) */
+  uint32_t length; /* In bytes, up to RVPROF_LONGEST_BLOCK. */
+  uint32_t hart;
+  /* RVPROF_INTR, RVPROF_HAS_CAUSE and RVPROF_AFTER_GAP are of the first instruction. RVPROF_TRAP is
+   * of the last, and an ecall needs it. */
+  uint32_t flags;
+  uint64_t pc;       /* Of the first instruction. Zero-extended on RV32, as is next_pc. */
+  uint64_t next_pc;  /* Where the last one led, even if a trap then came first. */
+  const void *code;  /* The `length` bytes, as they were fetched. */
+  const uint64_t *x; /* The 32 integer registers after the last instruction, or NULL. */
+  uint64_t cause;    /* As in a record. */
+  uint32_t xlen;     /* 32 or 64. On RV32, the upper halves of `x` are ignored. */
+  uint64_t operand;  /* What the last instruction's rs1 held. It helps where that is also its rd. */
 };
 
 /* The library's version, such as "1.2.3". The string is static. */
@@ -67,24 +94,41 @@ rvprof *rvprof_new(void);
  * ("elf", "fw.elf"), ("out", "dir"), ("max-depth", "500"). A switch takes NULL. Both are copied. */
 enum rvprof_status rvprof_set(rvprof *profiler, const char *option, const char *value);
 
-/* Reads the ELFs, reserves all tables, and makes sure that the output folder can be written. */
+/* Reads the ELFs, reserves all tables, and locks the output folder until rvprof_free. */
 enum rvprof_status rvprof_open(rvprof *profiler);
+
+/* The output folder in use, or "" if there is none. It is the "out" option, DIR, unless another run
+ * had locked that: then it is DIR.2, DIR.3 and so on. It lasts until the next rvprof_write. */
+const char *rvprof_folder(const rvprof *profiler);
 
 /* Counts one instruction. It never allocates, does no I/O, and does not keep `record`, which must
  * not be NULL. */
 enum rvprof_status rvprof_retire(rvprof *profiler, const struct rvprof_record *record);
 
+/* Counts a block as rvprof_retire would its instructions, but for about the cost of one. It keeps
+ * no pointer. A hart's blocks and records may be mixed. */
+enum rvprof_status rvprof_retire_block(rvprof *profiler, const struct rvprof_block *block);
+
 /* Charges `amount` events to the record that was retired last. `counter` is a position, from 0, in
  * the "counters" option; any other is ignored. */
 void rvprof_count(rvprof *profiler, unsigned counter, uint64_t amount);
+
+/* Gives the levels of a hart's interrupt requests whenever they change, for interrupt latency. Bit
+ * N of `lines` is the request with cause N, as in mip. `cycle` is by the records' clock. Call it
+ * after that cycle's records, and not before the hart's first. */
+void rvprof_request_interrupts(rvprof *profiler, uint32_t hart, uint64_t lines, uint64_t cycle);
 
 /* Stops and restarts counting on all harts. Keep sending records, so that the stacks stay right. */
 void rvprof_pause(rvprof *profiler);
 void rvprof_resume(rvprof *profiler);
 
 /* Writes the profile so far to the output folder, replacing each file atomically. Counting may go
- * on afterwards. */
+ * on afterwards. The profile says that the run is "finished", or at its "limit". */
 enum rvprof_status rvprof_write(rvprof *profiler);
+
+/* The same, with the ending named: one of those two, "signal", "snapshot" or "failed". A gate then
+ * cannot take a run that is still going, or that went wrong, for a fast one. */
+enum rvprof_status rvprof_write_as(rvprof *profiler, const char *ending);
 
 /* One line on the latest failure, or "". It lasts until the next call with this handle. */
 const char *rvprof_error(const rvprof *profiler);

@@ -22,6 +22,13 @@ static inline void finish_jump(struct rvp_instruction *jump) {
                                             : RVP_FLOW_INDIRECT;
 }
 
+/* On RV32, several extensions keep a 64-bit result in an even register and the next. */
+static inline void finish_pair(struct rvp_instruction *out, unsigned first) {
+  if (!first || first % 2) return;
+  out->effect = RVP_EFFECT_PAIR;
+  out->may_write = 3U << first;
+}
+
 /* Completes an addi whose rd and rs1 are set. */
 static inline void finish_add(struct rvp_instruction *add, int32_t immediate) {
   bool below_sp = add->rs1 == RVP_SP && add->rd != RVP_SP && immediate < 0;

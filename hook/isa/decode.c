@@ -32,8 +32,11 @@ enum opcode {
 
 enum { ECALL = 0x00000073, EBREAK = 0x00100073, WFI = 0x10500073 };
 enum { SRET = 0x10200073, MRET = 0x30200073, MNRET = 0x70200073, DRET = 0x7b200073 };
-enum { STVEC = 0x105, SEPC = 0x141, MTVEC = 0x305, MEPC = 0x341 };
+enum { SSTATUS = 0x100, STVEC = 0x105, SEPC = 0x141, MSTATUS = 0x300, MTVEC = 0x305, MEPC = 0x341 };
+enum { SCAUSE = 0x142, MCAUSE = 0x342 };
+enum { JALMNXTI = 0x7ed, JALSNXTI = 0x947 };
 enum { FUNCT3_ADD = 0, FUNCT3_CSRRW = 1, FUNCT3_AND = 7, FUNCT7_MULDIV = 1, FUNCT7_SUB = 0x20 };
+enum { FUNCT3_FENCE_I = 1, FUNCT3_DOUBLEWORD = 3, FUNCT3_QUADWORD = 4 };
 
 static enum rvp_class classify(uint32_t word) {
   uint32_t funct3 = bits(word, 14, 12);
@@ -69,11 +72,20 @@ static enum rvp_class classify(uint32_t word) {
 static void decode_csr(uint32_t word, struct rvp_instruction *out) {
   uint32_t csr = bits(word, 31, 20), funct3 = bits(word, 14, 12);
   bool only_reads = (funct3 & 2) && out->rs1 == 0;
-  out->level = csr == STVEC || csr == SEPC ? RVP_SUPERVISOR : RVP_MACHINE;
+  out->level = csr >> 8 == SSTATUS >> 8 ? RVP_SUPERVISOR : RVP_MACHINE;
+  out->condition = (uint8_t)funct3;
   if ((csr == MTVEC || csr == STVEC) && funct3 == FUNCT3_CSRRW) out->effect = RVP_EFFECT_SET_TVEC;
   if ((csr == MEPC || csr == SEPC) && !only_reads) {
     out->effect = RVP_EFFECT_SET_EPC;
     if (funct3 != FUNCT3_CSRRW) out->rs1 = RVP_REGISTERS;
+  }
+  if (csr == MSTATUS || csr == SSTATUS) out->effect = RVP_EFFECT_STATUS;
+  if ((csr == MCAUSE || csr == SCAUSE) && out->rd) out->effect = RVP_EFFECT_READ_CAUSE;
+  /* Nuclei's cores call the next pending handler, if there is one, which returns here for more. */
+  if ((csr == JALMNXTI || csr == JALSNXTI) && funct3 == FUNCT3_CSRRW && is_link(out->rd)) {
+    out->flow = RVP_FLOW_CALL;
+    out->base = RVP_BASE_MEMORY;
+    out->links_itself = true;
   }
 }
 
@@ -120,15 +132,50 @@ static int32_t jal_offset(uint32_t word) {
                      21);
 }
 
+/* Andes leaves bits 30 and 7 to a constant. */
+static int32_t andes_branch_offset(uint32_t word) {
+  return sign_extend(bits(word, 31, 31) << 10 | bits(word, 29, 25) << 5 | bits(word, 11, 8) << 1,
+                     11);
+}
+
+/* Vendors give the same opcodes different meanings, so all of this is only possible. Loads that
+ * advance their base write rs1, and T-Head's loads of two words write rs2. */
+static void decode_custom(uint32_t word, struct rvp_instruction *out) {
+  uint32_t opcode = bits(word, 6, 0), funct3 = bits(word, 14, 12);
+  out->flow = RVP_FLOW_CUSTOM;
+  out->effect = RVP_EFFECT_CUSTOM;
+  out->may_write = (out->rd % 2 ? 1U : 3U) << out->rd | 1U << out->rs1 | 1U << out->rs2;
+  bool is_andes = opcode == CUSTOM_2 && funct3 >= 5;
+  bool is_core_v = opcode == CUSTOM_0 && funct3 >= 6, is_qualcomm = opcode == CUSTOM_3;
+  out->may_branch = is_andes || is_core_v || is_qualcomm;
+  out->immediate = is_andes ? andes_branch_offset(word) : branch_offset(word);
+}
+
+/* Zilsd's ld, Zacas's wide amocas, Zdinx's arithmetic and packed SIMD write two registers. */
+static bool may_write_pair(uint32_t word, unsigned xlen) {
+  enum { AMOCAS = 5, DOUBLE = 1, COMPARE = 0x14, TO_INTEGER = 0x18, CLASSIFY = 0x1c };
+  uint32_t funct3 = bits(word, 14, 12), funct5 = bits(word, 31, 27);
+  bool is_double = xlen != 64 && bits(word, 26, 25) == DOUBLE;
+  switch (bits(word, 6, 0)) {
+  case LOAD: return xlen == 32 && funct3 == FUNCT3_DOUBLEWORD;
+  case AMO: return funct5 == AMOCAS && funct3 >= (xlen == 64 ? FUNCT3_QUADWORD : FUNCT3_DOUBLEWORD);
+  case OP_FP: return is_double && funct5 != COMPARE && funct5 != TO_INTEGER && funct5 != CLASSIFY;
+  case MADD:
+  case MSUB:
+  case NMSUB:
+  case NMADD: return is_double;
+  case OP_VE: return xlen != 64;
+  default: return false;
+  }
+}
+
 struct rvp_instruction rvp_decode(uint32_t word, struct rvp_isa isa) {
   if (word == 0)
     return (struct rvp_instruction){.length = 4, .flow = RVP_FLOW_OPAQUE, .class = RVP_CLASS_OTHER};
   if (rvp_is_compressed(word)) return rvp_decode_compressed(word & 0xffff, isa);
 
   uint32_t opcode = bits(word, 6, 0);
-  struct rvp_instruction out = {.length = bits(word, 5, 0) == 0x1f ? 6
-                                          : opcode == 0x3f         ? 8
-                                                                   : 4,
+  struct rvp_instruction out = {.length = (uint8_t)rvp_instruction_length(word),
                                 .class = (uint8_t)classify(word),
                                 .rd = (uint8_t)bits(word, 11, 7),
                                 .rs1 = (uint8_t)bits(word, 19, 15),
@@ -138,6 +185,11 @@ struct rvp_instruction rvp_decode(uint32_t word, struct rvp_isa isa) {
     out.flow = RVP_FLOW_BRANCH;
     out.condition = (uint8_t)bits(word, 14, 12);
     out.immediate = branch_offset(word);
+    /* RI5CY compares with a constant under the two conditions that the ISA leaves free. */
+    if (out.condition / 2 == 1) out.rs2 = RVP_REGISTERS;
+    break;
+  case MISC_MEM:
+    if (bits(word, 14, 12) == FUNCT3_FENCE_I) out.effect = RVP_EFFECT_FENCE_I;
     break;
   case JAL:
     out.immediate = jal_offset(word);
@@ -161,9 +213,14 @@ struct rvp_instruction rvp_decode(uint32_t word, struct rvp_isa isa) {
   case CUSTOM_0:
   case CUSTOM_1:
   case CUSTOM_2:
-  case CUSTOM_3: out.flow = RVP_FLOW_CUSTOM; break;
-  default: break;
+  case CUSTOM_3: decode_custom(word, &out); break;
+  default:
+    if (out.length > 4) out.flow = RVP_FLOW_CUSTOM;
   }
+  if (may_write_pair(word, isa.xlen)) finish_pair(&out, out.rd);
+  if (opcode == LOAD_FP || out.class == RVP_CLASS_STORE || out.class == RVP_CLASS_BRANCH ||
+      out.class == RVP_CLASS_FLOAT || out.class == RVP_CLASS_VECTOR)
+    out.rd = 0;
   return out;
 }
 

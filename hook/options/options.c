@@ -9,7 +9,19 @@
 #include "options/values.h"
 #include "support/suggest.h"
 
-enum kind { SWITCH, CHOICE, TEXT, LIST, LABELS, NAMES, COUNT, MOMENT, FREQUENCY, DURATION };
+enum kind {
+  SWITCH,
+  CHOICE,
+  TEXT,
+  LIST,
+  LABELS,
+  NAMES,
+  COUNT,
+  MOMENT,
+  FREQUENCY,
+  DURATION,
+  HISTORY
+};
 
 struct row {
   struct rvp_option option;
@@ -40,8 +52,19 @@ static const struct row rows[] = {
      CHOICE,
      AT(nest_traps)},
     {{"no-inlines", NULL, NULL, "leave inlined frames out"}, SWITCH, AT(no_inlines)},
-    {{"start", "FUNCTION", NULL, "start counting when this function is entered"}, LIST, AT(start)},
-    {{"stop", "FUNCTION", NULL, "stop counting when this function is entered"}, LIST, AT(stop)},
+    {{"task-name", "OLD=NEW", NULL, "rename a task; may be repeated"}, LABELS, AT(task_names)},
+    {{"history", "last|slowest:F|all|off", "last", "which calls and traps to keep in their order"},
+     HISTORY,
+     AT(history)},
+    {{"min-duration", "N", "0", "leave calls of fewer cycles or instructions out of the history"},
+     COUNT,
+     AT(min_duration),
+     0,
+     INT64_MAX},
+    {{"start", "PLACE", NULL, "start counting at this function, label or address"},
+     LIST,
+     AT(start)},
+    {{"stop", "PLACE", NULL, "stop counting at this function, label or address"}, LIST, AT(stop)},
     {{"only", "FUNCTION", NULL, "count only inside this function and its callees"}, LIST, AT(only)},
     {{"from", "N[c|i]", NULL, "count only after this cycle or instruction"}, MOMENT, AT(from)},
     {{"to", "N[c|i]", NULL, "count only up to this cycle or instruction"}, MOMENT, AT(to)},
@@ -51,6 +74,11 @@ static const struct row rows[] = {
      AT(max_instructions),
      0,
      INT64_MAX},
+    {{"max-events", "N", "10000", "events in the history that profile.json keeps"},
+     COUNT,
+     AT(max_events),
+     1,
+     10000000},
     {{"max-contexts", "N", "1000000", "nodes in the call tree"},
      COUNT,
      AT(max_contexts),
@@ -121,6 +149,10 @@ static bool is_list(const struct row *row) {
   return row->kind == LIST || row->kind == LABELS || row->kind == NAMES;
 }
 
+bool rvp_option_is_list(const struct rvp_option *option) {
+  return is_list((const struct row *)option);
+}
+
 static void shorten(struct rvp_texts *texts, uint32_t count) {
   while (texts->count > count) free(texts->items[--texts->count]);
 }
@@ -173,6 +205,25 @@ static enum rvprof_status replace_text(char **text, const char *value) {
   return RVPROF_OK;
 }
 
+static enum rvprof_status choose_history(struct rvp_history_choice *choice, const char *value) {
+  static const char *const modes[] = {[RVP_HISTORY_LAST] = "last",
+                                      [RVP_HISTORY_SLOWEST] = "slowest:",
+                                      [RVP_HISTORY_ALL] = "all",
+                                      [RVP_HISTORY_OFF] = "off"};
+  for (unsigned mode = 0; mode < RVP_LENGTH(modes); mode++) {
+    size_t length = strlen(modes[mode]);
+    if (strncasecmp(value, modes[mode], length) != 0 ||
+        (mode == RVP_HISTORY_SLOWEST) == !value[length])
+      continue;
+    char *function = value[length] ? strdup(value + length) : NULL;
+    if (value[length] && !function) return RVPROF_FAILED;
+    free(choice->function);
+    *choice = (struct rvp_history_choice){mode, function};
+    return RVPROF_OK;
+  }
+  return RVPROF_USAGE;
+}
+
 static bool parse_choice(const char *choices, const char *value, bool *second) {
   size_t first_length = strcspn(choices, "|");
   *second = strcasecmp(value, choices + first_length + 1) == 0;
@@ -205,12 +256,12 @@ static bool store_scalar(const struct row *row, const char *value, void *field) 
 
 static void explain_value(const struct row *row, const char *name, const char *value,
                           struct rvp_error *error) {
-  static const char *const wanted[] = {[SWITCH] = "0, 1 or nothing",
-                                       [NAMES] = "up to eight new names of letters, digits and _",
-                                       [MOMENT] =
-                                           "a count, such as 5000, 2Mcycles or 1e6instructions",
-                                       [FREQUENCY] = "a rate, such as 100MHz",
-                                       [DURATION] = "a time, such as 30s or 5m"};
+  static const char *const wanted[HISTORY + 1] = {
+      [SWITCH] = "0, 1 or nothing",
+      [NAMES] = "up to eight new names of letters, digits and _",
+      [MOMENT] = "a count, such as 5000, 2Mcycles or 1e6instructions",
+      [FREQUENCY] = "a rate, such as 100MHz",
+      [DURATION] = "a time, such as 30s or 5m"};
   if (row->kind == COUNT)
     rvp_error_set(error, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
                   row->least, row->most, value);
@@ -244,6 +295,8 @@ enum rvprof_status rvp_options_set(struct rvp_options *options, const char *name
     status = add_items(field, row->kind, value, spelling >= RVP_AS_PLUSARG);
   else if (row->kind == TEXT)
     status = replace_text(field, value);
+  else if (row->kind == HISTORY)
+    status = choose_history(field, value);
   else
     status = store_scalar(row, value, field) ? RVPROF_OK : RVPROF_USAGE;
 
@@ -284,4 +337,5 @@ void rvp_options_free(struct rvp_options *options) {
   for (const struct row *row = rows; row < rows + RVP_LENGTH(rows); row++)
     if (is_list(row)) clear((void *)((char *)options + row->offset));
   free(options->out);
+  free(options->history.function);
 }

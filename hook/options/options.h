@@ -18,8 +18,13 @@ struct rvp_moment {
   uint64_t count;
 };
 
+struct rvp_history_choice {
+  enum { RVP_HISTORY_LAST, RVP_HISTORY_SLOWEST, RVP_HISTORY_ALL, RVP_HISTORY_OFF } mode;
+  char *function; /* Whose slowest call is kept, or NULL. */
+};
+
 struct rvp_options {
-  struct rvp_texts elfs, labels, counters;
+  struct rvp_texts elfs, labels, counters, task_names;
   char *out;
   bool replace_tail_calls, nest_traps, no_inlines;
   uint64_t clock_hz;
@@ -28,6 +33,9 @@ struct rvp_options {
   struct rvp_moment from, to;
   bool paused;
   uint64_t max_instructions; /* 0: no limit. */
+
+  struct rvp_history_choice history;
+  uint64_t max_events, min_duration;
 
   uint64_t max_contexts, max_addresses, max_depth, max_tasks, max_harts, max_unnamed;
 
@@ -50,6 +58,9 @@ struct rvp_option {
 /* The table's rows in turn, then NULL. */
 const struct rvp_option *rvp_option_at(size_t index);
 const struct rvp_option *rvp_option_find(const char *name);
+
+/* Whether a repeat adds to it, and does not replace it. */
+bool rvp_option_is_list(const struct rvp_option *option);
 
 /* Sets the defaults. Free the options even if that fails for lack of memory. */
 bool rvp_options_init(struct rvp_options *options);

@@ -1,37 +1,12 @@
 #include "profile/catalog.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/aliases.h"
+#include "profile/merge_rows.h"
 #include "support/order.h"
-
-const char *rvp_path_tail(const char *path, unsigned parts) {
-  const char *tail = path + strlen(path);
-  for (; parts && tail > path; tail--)
-    if ((tail[-1] == '/' || tail[-1] == '\\') && --parts == 0) break;
-  return tail;
-}
-
-int rvp_compare_identities(const struct rvp_function *a, const struct rvp_function *b,
-                           unsigned parts) {
-  int order = rvp_compare(a->kind, b->kind);
-  if (!order) order = strcmp(a->name, b->name);
-  return order ? order : strcmp(rvp_path_tail(a->file, parts), rvp_path_tail(b->file, parts));
-}
-
-int rvp_compare_places(const struct rvp_function *a, const struct rvp_function *b) {
-  int order = strcmp(a->file, b->file);
-  if (!order) order = rvp_compare(a->line, b->line);
-  if (!order) order = strcmp(a->symbol, b->symbol);
-  if (!order) order = rvp_compare(a->address, b->address);
-  return order ? order : rvp_compare(a->size, b->size);
-}
-
-int rvp_compare_elfs(const struct rvp_elf *a, const struct rvp_elf *b) {
-  int order = strcmp(a->path, b->path);
-  if (!order) order = strcmp(a->build_id, b->build_id);
-  return order ? order : rvp_compare(a->xlen, b->xlen);
-}
 
 bool rvp_catalog_init(struct rvp_catalog *catalog) {
   *catalog = (struct rvp_catalog){.profile = rvp_profile_new()};
@@ -41,33 +16,16 @@ bool rvp_catalog_init(struct rvp_catalog *catalog) {
 void rvp_catalog_free(struct rvp_catalog *catalog) {
   rvp_profile_free(catalog->profile);
   rvp_map_free(&catalog->functions);
-  rvp_map_free(&catalog->file_names);
-  rvp_map_free(&catalog->elfs);
+  rvp_map_free(&catalog->text_numbers);
+  rvp_map_free(&catalog->rows);
 }
 
-uint32_t rvp_catalog_file_name(struct rvp_catalog *catalog, const char *path) {
-  const char *name = rvp_profile_text(catalog->profile, rvp_path_tail(path, 1));
-  uint32_t *slot = name ? rvp_map_slot(&catalog->file_names, (uintptr_t)name, 0) : NULL;
+/* One number for equal texts, or RVP_NONE without memory. */
+static uint32_t number_text(struct rvp_catalog *catalog, const char *text) {
+  text = rvp_profile_text(catalog->profile, text);
+  uint32_t *slot = text ? rvp_map_slot(&catalog->text_numbers, (uintptr_t)text, 0) : NULL;
   if (!slot) return RVP_NONE;
-  if (*slot == RVP_NONE) *slot = (uint32_t)catalog->file_names.count;
-  return *slot;
-}
-
-/* The ELF's index in the catalog, or RVP_NONE without memory. */
-static uint32_t add_elf(struct rvp_catalog *catalog, const struct rvp_elf *input) {
-  struct rvp_profile *known = catalog->profile;
-  struct rvp_elf elf = {rvp_profile_text(known, input->path),
-                        rvp_profile_text(known, input->build_id), input->xlen,
-                        rvp_profile_text(known, input->arch)};
-  if (!elf.path || !elf.arch || !elf.build_id) return RVP_NONE;
-  /* Texts are aligned, so the lowest bit of their address is free. */
-  uint32_t *slot =
-      rvp_map_slot(&catalog->elfs, (uintptr_t)elf.path, (uintptr_t)elf.build_id | (elf.xlen == 64));
-  if (!slot) return RVP_NONE;
-  /* Builds without an id may differ in this alone. The order of merging must not choose. */
-  if (*slot != RVP_NONE && strcmp(elf.arch, known->elfs[*slot].arch) > 0) known->elfs[*slot] = elf;
-  if (*slot == RVP_NONE && RVP_APPEND(known->elfs, known->elf_count, &elf))
-    *slot = known->elf_count - 1;
+  if (*slot == RVP_NONE) *slot = (uint32_t)catalog->text_numbers.count;
   return *slot;
 }
 
@@ -90,62 +48,137 @@ static bool sorts_first(const struct rvp_profile *known, const struct rvp_functi
   int order = rvp_compare_places(input, function);
   if (order) return order < 0;
   if (elf == RVP_NONE || function->elf == RVP_NONE) return elf != RVP_NONE;
-  return rvp_compare_elfs(&known->elfs[elf], &known->elfs[function->elf]) < 0;
+  return rvp_compare_rows(RVP_ELFS, &known->elfs[elf], &known->elfs[function->elf]) < 0;
 }
 
-/* `elf` is an index in the catalog. Returns the function's, or RVP_NONE without memory. */
-static uint32_t add_function(struct rvp_catalog *catalog, const struct rvp_function *input,
-                             uint32_t elf, uint32_t rank) {
-  struct rvp_profile *known = catalog->profile;
-  const char *name = rvp_profile_text(known, input->name);
-  uint32_t file_name = rvp_catalog_file_name(catalog, input->file);
-  if (!name || file_name == RVP_NONE) return RVP_NONE;
-  uint32_t *slot = rvp_map_slot(&catalog->functions, (uintptr_t)name,
-                                rvp_pair(file_name, rank * (RVP_PSEUDO + 1) + input->kind));
-  if (!slot) return RVP_NONE;
-  if (*slot == RVP_NONE) {
-    struct rvp_function first = {
-        .name = name, .namesake = rank, .kind = input->kind, .category = input->category};
-    if (describe(known, &first, input, elf) &&
-        RVP_APPEND(known->functions, known->function_count, &first))
-      *slot = known->function_count - 1;
-    return *slot;
-  }
-  struct rvp_function *function = &known->functions[*slot];
+/* `elf` is an index in `known`. Returns the function's, or RVP_NONE without memory. */
+static uint32_t append_function(struct rvp_profile *known, const struct rvp_function *input,
+                                uint32_t elf) {
+  struct rvp_function function = {.name = rvp_profile_text(known, input->name),
+                                  .namesake = input->namesake,
+                                  .standing = input->standing,
+                                  .kind = input->kind};
+  bool ok = function.name && describe(known, &function, input, elf) &&
+            RVP_APPEND(known->functions, known->function_count, &function);
+  return ok ? known->function_count - 1 : RVP_NONE;
+}
+
+static bool add_traits(struct rvp_profile *known, struct rvp_function *function,
+                       const struct rvp_function *input) {
   if (input->category > function->category) function->category = input->category;
+  return !input->aliases || rvp_aliases_add(known, function, input->aliases, input->alias_count);
+}
+
+/* Functions that are described alike have one key. False without memory. */
+static bool make_key(struct rvp_catalog *catalog, const struct rvp_function *input,
+                     uint64_t key[2]) {
+  const struct rvp_standing *standing = &input->standing;
+  char numbers[64];
+  (void)snprintf(numbers, sizeof numbers, "%d%d%d %x %x %x %x", (int)input->kind, !input->aliases,
+                 rvp_has_declaration(input), input->namesake, standing->count, standing->position,
+                 standing->path_parts);
+  const char *name = rvp_profile_text(catalog->profile, input->name);
+  const char *tail = rvp_path_tail(input->file, standing->path_parts ? standing->path_parts : 1);
+  uint32_t file = number_text(catalog, tail), rest = number_text(catalog, numbers);
+  key[0] = (uintptr_t)name;
+  key[1] = rvp_pair(file, rest);
+  return name && file != RVP_NONE && rest != RVP_NONE;
+}
+
+/* As append_function, for one that the catalog may have. */
+static uint32_t add_function(struct rvp_catalog *catalog, const struct rvp_function *input,
+                             uint32_t elf) {
+  struct rvp_profile *known = catalog->profile;
+  uint64_t key[2];
+  uint32_t *slot =
+      make_key(catalog, input, key) ? rvp_map_slot(&catalog->functions, key[0], key[1]) : NULL;
+  if (slot && *slot == RVP_NONE) *slot = append_function(known, input, elf);
+  if (!slot || *slot == RVP_NONE) return RVP_NONE;
+  struct rvp_function *function = &known->functions[*slot];
   if (sorts_first(known, input, elf, function) && !describe(known, function, input, elf))
     return RVP_NONE;
-  return *slot;
+  return add_traits(known, function, input) ? *slot : RVP_NONE;
 }
 
-int rvp_compare_ranks(const struct rvp_function *a, const struct rvp_function *b) {
-  int order = rvp_compare_identities(a, b, 1);
-  if (!order) order = rvp_compare(a->namesake, b->namesake);
-  return order ? order : rvp_compare_places(a, b);
+/* For each of the input's ELFs, its index in the catalog. NULL without memory. */
+static uint32_t *add_elfs(struct rvp_catalog *catalog, const struct rvp_profile *input) {
+  struct rvp_addition add = {catalog->profile, &catalog->rows, .input = input};
+  if (rvp_add_section(&add, RVP_ELFS)) return add.numbers[RVP_ELFS];
+  free(add.numbers[RVP_ELFS]);
+  return NULL;
 }
 
-static int by_rank(uint32_t a, uint32_t b, const void *context) {
+/* Inlined functions and those of release 1 store no standing, and in a file that was edited two may
+ * store the same. The functions that are listed must then tell it. False without memory. */
+static bool complete_standings(struct rvp_catalog *catalog, struct rvp_function *namesakes,
+                               uint32_t count) {
+  struct rvp_map seen = {0};
+  bool ok = true, complete = true;
+  for (uint32_t i = 0; i < count; i++) complete &= namesakes[i].standing.count != 0;
+  for (uint32_t i = 0; ok && complete && count > 1 && i < count; i++) {
+    uint64_t key[2];
+    ok = make_key(catalog, &namesakes[i], key) && rvp_map_slot(&seen, key[0], key[1]);
+    complete = seen.count > i;
+  }
+  rvp_map_free(&seen);
+  return ok && (complete || rvp_namesakes_describe(namesakes, count));
+}
+
+static int by_name(uint32_t a, uint32_t b, const void *context) {
   const struct rvp_profile *profile = context;
-  return rvp_compare_ranks(&profile->functions[a], &profile->functions[b]);
+  return rvp_compare_identities(&profile->functions[a], &profile->functions[b], 0);
 }
 
 uint32_t *rvp_catalog_add(struct rvp_catalog *catalog, const struct rvp_profile *input) {
-  uint32_t *order = rvp_order(input->function_count, by_rank, input);
-  uint32_t *elfs = rvp_indices(input->elf_count), *functions = rvp_indices(input->function_count);
+  uint32_t count = input->function_count, *order = rvp_order(count, by_name, input);
+  uint32_t *elfs = add_elfs(catalog, input), *functions = rvp_indices(count);
+  struct rvp_function *namesakes = NULL;
   bool ok = order && elfs && functions;
-  for (uint32_t i = 0; ok && i < input->elf_count; i++) {
-    elfs[i] = add_elf(catalog, &input->elfs[i]);
-    ok = elfs[i] != RVP_NONE;
+  for (uint32_t first = 0, length = 0; ok && first < count; first += length) {
+    for (length = 0;
+         ok && first + length < count && !by_name(order[first], order[first + length], input);)
+      ok = RVP_APPEND(namesakes, length, &input->functions[order[first + length]]);
+    ok = ok && complete_standings(catalog, namesakes, length);
+    for (uint32_t i = 0; ok && i < length; i++) {
+      uint32_t *index = &functions[order[first + i]];
+      *index = add_function(catalog, &namesakes[i], rvp_look_up(elfs, namesakes[i].elf));
+      ok = *index != RVP_NONE;
+    }
   }
-  for (uint32_t i = 0, rank = 0; ok && i < input->function_count; i++) {
-    const struct rvp_function *function = &input->functions[order[i]];
-    rank =
-        i && !rvp_compare_identities(&input->functions[order[i - 1]], function, 1) ? rank + 1 : 0;
-    if (rank < function->namesake) rank = function->namesake;
-    functions[order[i]] = add_function(catalog, function, rvp_look_up(elfs, function->elf), rank);
-    ok = functions[order[i]] != RVP_NONE;
-  }
+  free(namesakes);
   free(order);
+  free(elfs);
+  if (ok) return functions;
+  free(functions);
+  return NULL;
+}
+
+/* A profile with aliases has chosen the better name among them. */
+static bool take_name(struct rvp_profile *known, struct rvp_function *function,
+                      const struct rvp_function *input) {
+  if (function->aliases || !input->aliases) return true;
+  function->name = rvp_profile_text(known, input->name);
+  function->symbol = rvp_profile_text(known, input->symbol);
+  return function->name && function->symbol;
+}
+
+uint32_t *rvp_catalog_add_matched(struct rvp_catalog *catalog, const struct rvp_profile *input,
+                                  const uint32_t *leaders) {
+  struct rvp_profile *known = catalog->profile;
+  uint32_t *elfs = add_elfs(catalog, input), *functions = rvp_indices(input->function_count);
+  bool ok = elfs && functions;
+  for (uint32_t i = 0; ok && i < input->function_count; i++) {
+    const struct rvp_function *leader = &input->functions[i];
+    if (leaders[i] != i) continue;
+    functions[i] = append_function(known, leader, rvp_look_up(elfs, leader->elf));
+    ok = functions[i] != RVP_NONE && add_traits(known, &known->functions[functions[i]], leader);
+  }
+  for (uint32_t i = 0; ok && i < input->function_count; i++) {
+    functions[i] = functions[leaders[i]];
+    struct rvp_function *function = &known->functions[functions[i]];
+    ok = take_name(known, function, &input->functions[i]) &&
+         add_traits(known, function, &input->functions[i]);
+  }
   free(elfs);
   if (ok) return functions;
   free(functions);

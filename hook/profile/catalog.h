@@ -1,18 +1,17 @@
 /* Gives a function one number in any number of profiles.
  *
- * Functions are the same if they have one name and their source files have one base name, so that
- * other addresses and other checkouts do not matter. Where a program has several such namesakes,
- * their rank by path, line and address tells them apart. It is stored, since a run may reach only
- * some; those that store the same one take the next free. The rule looks at one profile at a time,
- * which is what makes it independent of the order and grouping of the profiles. */
+ * Functions share a number if they are described alike: one name, one standing among namesakes, and
+ * paths that end alike, so that other addresses and other checkouts do not matter. That looks at
+ * one profile at a time, so no order or grouping of the profiles changes it. match.h then finds
+ * those that are the same although they are described differently. */
 #pragma once
-#include "profile/profile.h"
+#include "profile/namesakes.h"
 
 struct rvp_catalog {
   /* Each function and each ELF seen so far. Figures start at 0, and are the caller's to add to. Of
    * a function's differing paths and addresses it keeps those that sort first. */
   struct rvp_profile *profile;
-  struct rvp_map functions, file_names, elfs;
+  struct rvp_map functions, text_numbers, rows;
 };
 
 /* False without memory. Free the catalog either way. */
@@ -23,20 +22,7 @@ void rvp_catalog_free(struct rvp_catalog *catalog);
  * frees the result. NULL without memory. */
 uint32_t *rvp_catalog_add(struct rvp_catalog *catalog, const struct rvp_profile *input);
 
-/* One number for all paths with one base name, or RVP_NONE without memory. */
-uint32_t rvp_catalog_file_name(struct rvp_catalog *catalog, const char *path);
-
-/* Orders functions by kind, name, and the last `parts` of their files' paths. */
-int rvp_compare_identities(const struct rvp_function *a, const struct rvp_function *b,
-                           unsigned parts);
-
-/* Orders namesakes by path, line, symbol and address. */
-int rvp_compare_places(const struct rvp_function *a, const struct rvp_function *b);
-
-/* Orders functions as the catalog tells them apart. */
-int rvp_compare_ranks(const struct rvp_function *a, const struct rvp_function *b);
-
-int rvp_compare_elfs(const struct rvp_elf *a, const struct rvp_elf *b);
-
-/* The last `parts` of a path, between / or \: with 1, its base name. */
-const char *rvp_path_tail(const char *path, unsigned parts);
+/* The same for an empty catalog and another's profile, whose functions share an index if
+ * rvp_match_functions gave them one leader. */
+uint32_t *rvp_catalog_add_matched(struct rvp_catalog *catalog, const struct rvp_profile *input,
+                                  const uint32_t *leaders);

@@ -29,6 +29,11 @@ enum figure {
   MIN_LATENCY,
   MEAN_LATENCY,
   MAX_LATENCY,
+  MAX_LATENCY_AT,
+  MAX_ELAPSED,
+  MAX_ELAPSED_AT,
+  MAX_INTERRUPTS_OFF,
+  MAX_DURATION,
   PERCENTILE, /* The argument is the percentage. */
   MAX_STACK,
   CONTAINMENT,
@@ -71,6 +76,14 @@ static const struct definition after_costs[] = {
     {"caller_count", RVP_INTEGER, CALLER_COUNT, 0},
     {"contained_in", RVP_TEXT, CONTAINED_IN, 0}};
 
+/* These come last, so that the older columns of a CSV keep their places. */
+static const struct definition after_mix[] = {
+    {"max_latency_at", RVP_INTEGER, MAX_LATENCY_AT, 0},
+    {"max_elapsed", RVP_INTEGER, MAX_ELAPSED, 0},
+    {"max_elapsed_at", RVP_INTEGER, MAX_ELAPSED_AT, 0},
+    {"max_interrupts_off", RVP_INTEGER, MAX_INTERRUPTS_OFF, 0},
+    {"max_duration", RVP_INTEGER, MAX_DURATION, 0}};
+
 static bool is_absent(const struct rvp_profile *profile, struct definition definition) {
   switch (definition.figure) {
   case SELF:
@@ -92,9 +105,18 @@ static bool add_column(struct rvp_columns *columns, const char *prefix,
   return false;
 }
 
+static bool find_trap_figures(struct rvp_columns *columns) {
+  const struct rvp_profile *profile = columns->profile;
+  columns->handlers = calloc((size_t)profile->function_count + 1, sizeof *columns->handlers);
+  if (!columns->handlers) return false;
+  for (uint32_t i = 0; i < profile->handler_count; i++)
+    columns->handlers[profile->handlers[i].function].duration = &profile->handlers[i].latency;
+  return true;
+}
+
 bool rvp_columns_build(struct rvp_columns *columns, const struct rvp_profile *profile) {
   *columns = (struct rvp_columns){.profile = profile};
-  bool ok = rvp_edges_build(&columns->edges, profile);
+  bool ok = rvp_edges_build(&columns->edges, profile) && find_trap_figures(columns);
   for (size_t i = 0; ok && i < RVP_LENGTH(before_costs); i++)
     ok = add_column(columns, "", before_costs[i]);
   for (unsigned metric = 0; ok && metric < profile->metric_count; metric++) {
@@ -106,12 +128,15 @@ bool rvp_columns_build(struct rvp_columns *columns, const struct rvp_profile *pr
     ok = add_column(columns, "", after_costs[i]);
   for (unsigned i = 0; ok && i < RVP_CLASS_COUNT; i++)
     ok = add_column(columns, "mix_", (struct definition){rvp_class_names[i], RVP_INTEGER, MIX, i});
+  for (size_t i = 0; ok && i < RVP_LENGTH(after_mix); i++)
+    ok = add_column(columns, "", after_mix[i]);
   return ok;
 }
 
 void rvp_columns_free(struct rvp_columns *columns) {
   for (uint32_t i = 0; i < columns->count; i++) free(columns->columns[i].name);
   free(columns->columns);
+  free(columns->handlers);
   rvp_edges_free(&columns->edges);
   *columns = (struct rvp_columns){0};
 }
@@ -141,7 +166,8 @@ struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t c
   const struct rvp_column *wanted = &columns->columns[column];
   const struct rvp_function *of = &profile->functions[function];
   const struct rvp_neighbours *neighbours = &columns->edges.of[function];
-  const struct rvp_latency *latency = &of->latency;
+  const struct rvp_latency *latency = &of->latency,
+                           *duration = columns->handlers[function].duration;
   bool knows_containment = of->kind != RVP_INLINED && !neighbours->hidden_calls;
   if (wanted->absent) return (struct rvp_value){.type = wanted->type};
   switch ((enum figure)wanted->figure) {
@@ -163,6 +189,11 @@ struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t c
   case MIN_LATENCY: return integer(latency->min, latency->count);
   case MEAN_LATENCY: return rvp_quotient((double)latency->sum, latency->count);
   case MAX_LATENCY: return integer(latency->max, latency->count);
+  case MAX_LATENCY_AT: return integer(latency->max_at.moment, latency->max_at.is_known);
+  case MAX_ELAPSED: return integer(of->max_elapsed, latency->count && profile->has_elapsed);
+  case MAX_ELAPSED_AT: return integer(of->max_elapsed_at.moment, of->max_elapsed_at.is_known);
+  case MAX_INTERRUPTS_OFF: return integer(of->max_interrupts_off, profile->has_masking);
+  case MAX_DURATION: return integer(duration ? duration->max : 0, duration && duration->count);
   case PERCENTILE:
     return integer(rvp_latency_percentile(latency, wanted->argument), latency->count);
   case MAX_STACK: return integer(of->max_stack, profile->has_stack_use);

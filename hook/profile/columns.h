@@ -3,7 +3,8 @@
  *   self_instructions total_instructions self_cycles total_cycles self_COUNTER total_COUNTER ipc
  *   time_self_ns time_total_ns
  *   completed_calls min_latency mean_latency max_latency p50_latency p95_latency p99_latency
- *   max_stack containment caller_count contained_in mix_integer mix_multiply ... */
+ *   max_stack containment caller_count contained_in mix_integer mix_multiply ...
+ *   max_latency_at max_elapsed max_elapsed_at max_interrupts_off max_duration */
 #pragma once
 #include "profile/edges.h"
 #include "profile/number.h"
@@ -32,6 +33,9 @@ struct rvp_columns {
   struct rvp_edges edges;
   struct rvp_column *columns;
   uint32_t count;
+  struct {
+    const struct rvp_latency *duration; /* Of the traps that it handled, or NULL. */
+  } *handlers;                          /* For each function. */
 };
 
 /* The profile must outlive them. False without memory. Free the columns either way. */

@@ -3,63 +3,44 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "profile/catalog.h"
+#include "profile/match.h"
 #include "support/order.h"
 
-/* One side's functions that have no partner yet. */
-struct singles {
-  const struct rvp_function *functions;
-  uint32_t *indices, count;
-  unsigned parts; /* Of their paths that must agree. */
-};
-
-static int by_identity(uint32_t a, uint32_t b, const void *context) {
-  const struct singles *side = context;
-  int order = rvp_compare_identities(&side->functions[a], &side->functions[b], side->parts);
-  return order ? order : rvp_compare_places(&side->functions[a], &side->functions[b]);
-}
-
-static void pair_by_path(struct rvp_comparison *comparison, struct singles *sides, unsigned parts) {
-  for (int side = 0; side < RVP_SIDES; side++) {
-    struct singles *singles = &sides[side];
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < singles->count; i++)
-      if (comparison->partners[side][singles->indices[i]] == RVP_NONE)
-        singles->indices[kept++] = singles->indices[i];
-    singles->count = kept;
-    singles->parts = parts;
-    rvp_sort_indices(singles->indices, kept, by_identity, singles);
+/* A sum may hold two functions that match only through the other side. The first gets the partner.
+ */
+static bool pair_up(struct rvp_comparison *comparison, uint32_t *const *numbers,
+                    const uint32_t *leaders, uint32_t count) {
+  uint32_t *waiting = rvp_indices(count);
+  if (!waiting) return false;
+  for (uint32_t i = 0; i < count; i++) waiting[i] = RVP_NONE;
+  for (uint32_t old = comparison->profiles[RVP_OLD]->function_count; old-- > 0;) {
+    waiting[leaders[numbers[RVP_OLD][old]]] = old;
+    comparison->partners[RVP_OLD][old] = RVP_NONE;
   }
-  for (uint32_t i = 0, j = 0; i < sides[RVP_OLD].count && j < sides[RVP_NEW].count;) {
-    uint32_t old = sides[RVP_OLD].indices[i], new = sides[RVP_NEW].indices[j];
-    const struct rvp_function *a = &sides[RVP_OLD].functions[old];
-    const struct rvp_function *b = &sides[RVP_NEW].functions[new];
-    int order = rvp_compare_identities(a, b, parts);
-    if (order == 0 && (parts || !*a->file || !*b->file)) {
-      comparison->partners[RVP_OLD][old] = new;
-      comparison->partners[RVP_NEW][new] = old;
-    }
-    i += order <= 0;
-    j += order >= 0;
+  for (uint32_t i = 0; i < comparison->profiles[RVP_NEW]->function_count; i++) {
+    uint32_t *old = &waiting[leaders[numbers[RVP_NEW][i]]];
+    comparison->partners[RVP_NEW][i] = *old;
+    if (*old != RVP_NONE) comparison->partners[RVP_OLD][*old] = i;
+    *old = RVP_NONE;
   }
+  free(waiting);
+  return true;
 }
 
 static bool find_partners(struct rvp_comparison *comparison) {
-  struct singles sides[RVP_SIDES];
-  bool ok = true;
-  for (int side = 0; side < RVP_SIDES; side++) {
-    uint32_t count = comparison->profiles[side]->function_count;
-    sides[side] = (struct singles){.functions = comparison->profiles[side]->functions,
-                                   .indices = rvp_indices(count),
-                                   .count = count};
-    comparison->partners[side] = rvp_indices(count);
-    ok = ok && sides[side].indices && comparison->partners[side];
-    for (uint32_t i = 0; ok && i < count; i++) comparison->partners[side][i] = RVP_NONE;
+  struct rvp_catalog catalog;
+  uint32_t *numbers[RVP_SIDES] = {NULL, NULL};
+  bool ok = rvp_catalog_init(&catalog);
+  for (int side = 0; ok && side < RVP_SIDES; side++) {
+    numbers[side] = rvp_catalog_add(&catalog, comparison->profiles[side]);
+    comparison->partners[side] = rvp_indices(comparison->profiles[side]->function_count);
+    ok = numbers[side] && comparison->partners[side];
   }
-  static const unsigned ever_shorter[] = {UINT_MAX, 8, 6, 5, 4, 3, 2, 1, 0};
-  for (size_t i = 0; ok && i < RVP_LENGTH(ever_shorter); i++)
-    pair_by_path(comparison, sides, ever_shorter[i]);
-  for (int side = 0; side < RVP_SIDES; side++) free(sides[side].indices);
+  uint32_t *leaders = ok ? rvp_match_functions(catalog.profile) : NULL;
+  ok = leaders && pair_up(comparison, numbers, leaders, catalog.profile->function_count);
+  free(leaders);
+  for (int side = 0; side < RVP_SIDES; side++) free(numbers[side]);
+  rvp_catalog_free(&catalog);
   return ok;
 }
 

@@ -1,5 +1,6 @@
 /* Sets the functions of two profiles side by side. */
 #pragma once
+#include "profile/lookup.h"
 #include "profile/profile.h"
 
 enum { RVP_OLD, RVP_NEW, RVP_SIDES };
@@ -11,7 +12,7 @@ struct rvp_figures {
 /* An out-of-line function whose cost or calls differ. */
 struct rvp_change {
   const struct rvp_function *function; /* The new one, unless it has vanished. */
-  enum rvp_change_kind { RVP_CHANGED, RVP_APPEARED, RVP_VANISHED } kind;
+  enum rvp_change_kind { RVP_CHANGED, RVP_APPEARED, RVP_VANISHED } kind; /* As reports list them. */
   struct rvp_figures figures[RVP_SIDES];
 };
 
@@ -24,15 +25,8 @@ struct rvp_comparison {
   uint32_t change_count;
 };
 
-/* Functions are partners if they have one name, and their source files one base name or one of them
- * no file. Among namesakes, those whose paths have the longest end in common go together. False
- * without memory. Free the comparison either way. */
+/* Partners are as match.h finds them. False without memory. Free the comparison either way. */
 bool rvp_comparison_build(struct rvp_comparison *comparison);
 void rvp_comparison_free(struct rvp_comparison *comparison);
-
-/* A profile may list a function that ran only outside the counted region. */
-static inline bool rvp_function_ran(const struct rvp_function *function) {
-  return function->calls || function->total[RVP_INSTRUCTIONS] || function->total[RVP_CYCLES];
-}
 
 static inline uint64_t rvp_distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }

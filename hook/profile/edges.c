@@ -28,15 +28,36 @@ static uint32_t find_edge(struct builder *builder, uint32_t caller, uint32_t cal
   return *slot;
 }
 
-static bool add_call(struct builder *builder, uint32_t index) {
-  const struct rvp_frame *frames = builder->view.frames, *frame = &frames[index];
-  const struct rvp_frame *caller = &frames[frame->parent];
-  while (caller->inlined) caller = &frames[caller->parent];
+static bool find_edges(struct builder *builder) {
+  const struct rvp_view_frame *frames = builder->view.frames;
+  for (uint32_t i = 0; i < builder->view.frame_count; i++) {
+    const struct rvp_view_frame *frame = &frames[i];
+    builder->edge_of[i] = frame->inlined ? builder->edge_of[frame->parent] : RVP_NONE;
+    if (frame->inlined || frame->function == RVP_NONE) continue;
+    const struct rvp_view_frame *caller = &frames[frame->parent];
+    while (caller->inlined) caller = &frames[caller->parent];
+    builder->edge_of[i] = find_edge(builder, caller->function, frame->function);
+    if (builder->edge_of[i] == RVP_NONE) return false;
+  }
+  rvp_map_free(&builder->index);
+  return true;
+}
+
+static bool allot_costs(struct rvp_edges *edges, size_t metric_count) {
+  edges->costs = calloc(edges->edge_count + 1, 2 * metric_count * sizeof *edges->costs);
+  for (size_t i = 0; edges->costs && i < edges->edge_count; i++) {
+    edges->edges[i].self = &edges->costs[2 * i * metric_count];
+    edges->edges[i].total = edges->edges[i].self + metric_count;
+  }
+  return edges->costs;
+}
+
+static void add_call(struct builder *builder, uint32_t index) {
+  const struct rvp_view_frame *frame = &builder->view.frames[index];
   bool primitive = index >= builder->function_open_until[frame->function];
   if (primitive) builder->function_open_until[frame->function] = frame->end;
 
-  uint32_t found = builder->edge_of[index] = find_edge(builder, caller->function, frame->function);
-  if (found == RVP_NONE) return false;
+  uint32_t found = builder->edge_of[index];
   struct rvp_edge *edge = &builder->edges->edges[found];
   edge->calls += frame->calls;
   if (primitive) edge->primitive_calls += frame->calls;
@@ -44,20 +65,16 @@ static bool add_call(struct builder *builder, uint32_t index) {
     builder->edge_open_until[found] = frame->end;
     rvp_cost_add(edge->total, rvp_view_total(&builder->view, index), builder->view.metric_count);
   }
-  return true;
 }
 
-static bool add_frames(struct builder *builder) {
+static void add_frames(struct builder *builder) {
   const struct rvp_view *view = &builder->view;
   for (uint32_t i = 0; i < view->frame_count; i++) {
-    const struct rvp_frame *frame = &view->frames[i];
-    builder->edge_of[i] = frame->inlined ? builder->edge_of[frame->parent] : RVP_NONE;
-    if (!frame->inlined && frame->function != RVP_NONE && !add_call(builder, i)) return false;
-    if (builder->edge_of[i] != RVP_NONE)
-      rvp_cost_add(builder->edges->edges[builder->edge_of[i]].self, rvp_view_self(view, i),
-                   view->metric_count);
+    if (builder->edge_of[i] == RVP_NONE) continue;
+    if (!view->frames[i].inlined) add_call(builder, i);
+    rvp_cost_add(builder->edges->edges[builder->edge_of[i]].self, rvp_view_self(view, i),
+                 view->metric_count);
   }
-  return true;
 }
 
 static bool collect_edges(struct rvp_edges *edges, const struct rvp_profile *profile) {
@@ -67,7 +84,8 @@ static bool collect_edges(struct rvp_edges *edges, const struct rvp_profile *pro
   builder.edge_open_until = calloc(builder.view.frame_count + 1, sizeof(uint32_t));
   builder.function_open_until = calloc(profile->function_count + 1, sizeof(uint32_t));
   ok = ok && builder.edge_of && builder.edge_open_until && builder.function_open_until &&
-       add_frames(&builder);
+       find_edges(&builder) && allot_costs(edges, profile->metric_count);
+  if (ok) add_frames(&builder);
   free(builder.edge_of);
   free(builder.edge_open_until);
   free(builder.function_open_until);
@@ -174,6 +192,7 @@ bool rvp_edges_build(struct rvp_edges *edges, const struct rvp_profile *profile)
 
 void rvp_edges_free(struct rvp_edges *edges) {
   free(edges->edges);
+  free(edges->costs);
   free(edges->of);
   free(edges->ecalls);
   free(edges->by_caller);

@@ -5,9 +5,9 @@
 struct rvp_edge {
   uint32_t caller, callee;
   uint64_t calls;
-  uint64_t primitive_calls;        /* Made while the callee was not on the stack. */
-  uint64_t self[RVP_MAX_METRICS];  /* The callee's own cost when this is its caller. */
-  uint64_t total[RVP_MAX_METRICS]; /* Of the stacks that hold this pair, each counted once. */
+  uint64_t primitive_calls; /* Made while the callee was not on the stack. */
+  uint64_t *self;           /* The callee's own cost when this is its caller. */
+  uint64_t *total;          /* Of the stacks that hold this pair, each counted once. */
 };
 
 enum rvp_containment {
@@ -41,6 +41,7 @@ struct rvp_edges {
   struct rvp_ecall *ecalls;  /* By number, then by function. */
   uint32_t edge_count, ecall_count;
   const struct rvp_edge **by_caller, **by_callee; /* What the lists in `of` point into. */
+  uint64_t *costs;                                /* What the edges point into. */
 };
 
 /* False without memory. Free the edges either way. */

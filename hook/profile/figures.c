@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/load.h"
 #include "profile/view.h"
 
 static void clear_figures(struct rvp_profile *profile) {
@@ -42,7 +43,7 @@ static void add_samples(struct rvp_profile *profile, const struct rvp_context *c
 static void add_frames(struct rvp_profile *profile, const struct rvp_view *view,
                        uint32_t *open_until) {
   for (uint32_t i = 0; i < view->frame_count; i++) {
-    const struct rvp_frame *frame = &view->frames[i];
+    const struct rvp_view_frame *frame = &view->frames[i];
     if (frame->function == RVP_NONE) continue;
     struct rvp_function *function = &profile->functions[frame->function];
     function->calls += frame->calls;
@@ -53,12 +54,11 @@ static void add_frames(struct rvp_profile *profile, const struct rvp_view *view,
   }
 }
 
-bool rvp_figures_from_tree(struct rvp_profile *profile) {
+static bool add_tree(struct rvp_profile *profile) {
   struct rvp_view view;
   uint32_t *open_until = calloc(profile->function_count + 1, sizeof *open_until);
   bool ok = rvp_view_build(&view, profile) && open_until;
   if (ok) {
-    clear_figures(profile);
     memcpy(profile->totals, view.total, profile->metric_count * sizeof *view.total);
     for (uint32_t i = 0; i < profile->context_count; i++)
       add_samples(profile, &profile->contexts[i]);
@@ -67,4 +67,25 @@ bool rvp_figures_from_tree(struct rvp_profile *profile) {
   rvp_view_free(&view);
   free(open_until);
   return ok;
+}
+
+bool rvp_figures_from_tree(struct rvp_profile *profile) {
+  clear_figures(profile);
+  return add_tree(profile);
+}
+
+bool rvp_figures_complete(struct rvp_profile *profile) {
+  if (!rvp_view_keep(profile) || !add_tree(profile) || !rvp_load_figure_tasks(profile))
+    return false;
+  for (uint32_t index = 0; index < profile->function_count; index++) {
+    struct rvp_function *function = &profile->functions[index];
+    /* Beyond --max-depth a total can miss the frames that were folded away. */
+    for (uint32_t metric = 0; metric < profile->metric_count; metric++)
+      if (function->total[metric] < function->self[metric])
+        function->total[metric] = function->self[metric];
+    function->mix[RVP_CLASS_OTHER] = function->self[RVP_INSTRUCTIONS];
+    for (size_t i = 0; i < RVP_CLASS_COUNT; i++)
+      if (i != RVP_CLASS_OTHER) function->mix[RVP_CLASS_OTHER] -= function->mix[i];
+  }
+  return true;
 }

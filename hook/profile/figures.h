@@ -6,3 +6,7 @@
  * cost and mix to what the tree shows, in time linear in its size. An inlined function gets the
  * costs of the stacks that hold it, and no calls. False without memory. */
 bool rvp_figures_from_tree(struct rvp_profile *profile);
+
+/* The same for a snapshot, whose functions so far have only the figures that its tree hides. Call
+ * it once. The profile keeps its view; see rvp_view_keep. */
+bool rvp_figures_complete(struct rvp_profile *profile);

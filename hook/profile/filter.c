@@ -1,26 +1,34 @@
 #include "profile/filter.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "profile/figures.h"
+#include "profile/history.h"
+#include "profile/load.h"
 #include "profile/lookup.h"
 #include "profile/prune.h"
+#include "profile/rows.h"
+#include "support/order.h"
+#include "support/suggest.h"
 
 /* What a function, a line with those it is inlined at, or a whole stack passes through. */
 enum { FOCUSED = 1, IGNORED = 2 };
 
 struct marks {
   unsigned char *functions, *lines, *contexts;
+  bool *tasks; /* Those that are kept. */
 };
 
 static bool mark_functions(const struct rvp_profile *profile, const char **names, uint32_t count,
                            unsigned char mark, unsigned char *marks, struct rvp_error *error) {
   for (uint32_t i = 0; i < count; i++) {
-    if (!rvp_require_function(profile, names[i], error)) return false;
+    struct rvp_query query;
+    if (!rvp_require_function(profile, names[i], &query, error)) return false;
     for (uint32_t j = 0; j < profile->function_count; j++)
-      if (rvp_function_is_named(&profile->functions[j], names[i])) marks[j] |= mark;
+      if (rvp_function_answers(&profile->functions[j], query)) marks[j] |= mark;
   }
   return true;
 }
@@ -38,6 +46,22 @@ static bool require_hart(const struct rvp_profile *profile, uint32_t id, struct 
   for (uint32_t i = 0; i < profile->hart_count; i++)
     rvp_error_set(error, "%s%s %" PRIu32, error->text, i ? "," : "; it has", profile->harts[i].id);
   return false;
+}
+
+static bool mark_task(const struct rvp_profile *profile, const char *name, bool *kept,
+                      struct rvp_error *error) {
+  struct rvp_suggester suggester = {.typed = name};
+  bool found = false;
+  for (uint32_t i = 0; i < profile->task_instance_count; i++) {
+    const char *own = profile->task_instances[i].name;
+    if (strcmp(name, own) == 0 || fnmatch(name, own, 0) == 0) found = kept[i] = true;
+    rvp_suggest_offer(&suggester, own);
+  }
+  return found || rvp_fail(error, "no task is named %s%s", name, rvp_suggest_text(&suggester, ""));
+}
+
+static bool keeps_task(const struct rvp_filter *filter, const struct marks *marks, uint32_t task) {
+  return !filter->task_count || (task != RVP_NONE && marks->tasks[task]);
 }
 
 static unsigned char location_mark(const struct rvp_profile *profile, const struct marks *marks,
@@ -59,6 +83,10 @@ static void mark_stacks(const struct rvp_profile *profile, const struct rvp_filt
     if (context->parent != RVP_NONE) marks->contexts[i] |= marks->contexts[context->parent];
     if (!filter->focus_count) marks->contexts[i] |= FOCUSED;
     if (!keeps_hart(filter, profile->harts[context->hart].id)) marks->contexts[i] |= IGNORED;
+    if (context->parent == RVP_NONE && !keeps_task(filter, marks, context->task))
+      marks->contexts[i] |= IGNORED;
+    if (filter->task_count && rvp_is_interrupt_frame(&profile->functions[context->function]))
+      marks->contexts[i] |= IGNORED;
   }
 }
 
@@ -118,7 +146,7 @@ static bool credit_unknown(struct rvp_profile *profile) {
     uint64_t room = profile->totals[i] - unknown->total[i];
     unknown->total[i] += cost[i] < room ? cost[i] : room;
   }
-  return rvp_profile_warn(profile,
+  return rvp_profile_warn(profile, rvp_doubt_of("filter-truncated", 1),
                           "a filter cannot see into [truncated]: its cost counts as [unknown]");
 }
 
@@ -156,24 +184,63 @@ static bool refigure_tasks(struct rvp_profile *profile, const uint64_t *before) 
   return true;
 }
 
-/* Latencies are not kept by stack. They stay only where the filter left all of the calls. */
-static void drop_latencies(struct rvp_profile *profile, const uint64_t *calls_before) {
-  uint32_t kept = 0;
-  for (uint32_t i = 0; i < profile->handler_count; i++) {
-    struct rvp_handler handler = profile->handlers[i];
-    const struct rvp_function *function = &profile->functions[handler.function];
-    if (function->calls == calls_before[handler.function] && function->total[RVP_INSTRUCTIONS])
-      profile->handlers[kept++] = handler;
-    else
-      free(handler.latency.buckets);
+static bool keeps_row(const struct rvp_profile *profile, enum rvp_section_id id, uint32_t row,
+                      const uint64_t *calls_before) {
+  const struct rvp_section *section = &rvp_sections[id];
+  if (section->filter != RVP_KEPT_WITH_CALLS && section->filter != RVP_KEPT_WITH_FUNCTION)
+    return false;
+  uint64_t index = rvp_number_at(rvp_row_at(profile, id, row), section->fields);
+  const struct rvp_function *function = &profile->functions[index];
+  return function->total[RVP_INSTRUCTIONS] &&
+         (section->filter == RVP_KEPT_WITH_FUNCTION || function->calls == calls_before[index]);
+}
+
+/* Each trap is a call of a pseudo-function, and nearly always of a handler. */
+static bool keeps_traps(const struct rvp_profile *profile, const uint64_t *calls_before) {
+  for (uint32_t i = 0; i < profile->function_count; i++) {
+    const struct rvp_function *function = &profile->functions[i];
+    bool is_of_traps = function->kind == RVP_PSEUDO || function->category == RVP_TRAP_HANDLER;
+    if (is_of_traps && function->calls != calls_before[i]) return false;
   }
-  profile->handler_count = kept;
+  return true;
+}
+
+/* Latencies are not kept by stack. They stay only where the filter left all of the calls. */
+static bool drop_inexact(struct rvp_profile *profile, const uint64_t *calls_before) {
+  for (enum rvp_section_id id = RVP_SECTION_COUNT; id-- > 0;) {
+    const struct rvp_section *section = &rvp_sections[id];
+    if (section->filter == RVP_KEPT ||
+        (section->filter == RVP_KEPT_WITH_TRAPS && keeps_traps(profile, calls_before)))
+      continue;
+    uint32_t count = *rvp_row_count(profile, id), *numbers = rvp_indices(count);
+    if (!numbers) return false;
+    for (uint32_t i = 0; i < count; i++)
+      if (!keeps_row(profile, id, i, calls_before)) numbers[i] = RVP_NONE;
+    rvp_keep_rows(profile, id, numbers);
+    free(numbers);
+  }
   for (uint32_t i = 0; i < profile->function_count; i++) {
     struct rvp_function *function = &profile->functions[i];
     if (function->calls == calls_before[i]) continue;
     free(function->latency.buckets);
     function->latency = (struct rvp_latency){0};
+    function->max_elapsed = 0;
+    function->max_elapsed_at = (struct rvp_stamp){0};
   }
+  return true;
+}
+
+/* Those that no context or event is left of go. */
+static bool refigure_task_instances(struct rvp_profile *profile) {
+  uint32_t *numbers = rvp_indices(profile->task_instance_count);
+  bool ok = numbers && rvp_load_figure_tasks(profile);
+  if (ok) {
+    memset(numbers, 0xff, profile->task_instance_count * sizeof *numbers);
+    rvp_mark_used(profile, RVP_TASK_INSTANCES, numbers);
+    rvp_keep_rows(profile, RVP_TASK_INSTANCES, numbers);
+  }
+  free(numbers);
+  return ok;
 }
 
 static bool refigure(struct rvp_profile *profile, const uint64_t *root_costs_before) {
@@ -181,11 +248,10 @@ static bool refigure(struct rvp_profile *profile, const uint64_t *root_costs_bef
   if (!calls_before) return false;
   for (uint32_t i = 0; i < profile->function_count; i++)
     calls_before[i] = profile->functions[i].calls;
-  bool ok = rvp_figures_from_tree(profile);
-  if (ok) drop_latencies(profile, calls_before);
+  bool ok = rvp_figures_from_tree(profile) && drop_inexact(profile, calls_before);
   free(calls_before);
-  profile->period_count = 0;
-  return ok && refigure_tasks(profile, root_costs_before) && credit_unknown(profile);
+  return ok && refigure_tasks(profile, root_costs_before) && refigure_task_instances(profile) &&
+         credit_unknown(profile);
 }
 
 /* A hart's last stack is a stack like any other. */
@@ -195,17 +261,53 @@ static void drop_last_stacks(struct rvp_profile *profile, const struct rvp_filte
     struct rvp_hart *hart = &profile->harts[i];
     unsigned mark = filter->focus_count ? 0 : FOCUSED;
     for (uint32_t j = 0; j < hart->last_depth; j++) mark |= marks->functions[hart->last_stack[j]];
-    if (mark != FOCUSED || !keeps_hart(filter, hart->id)) hart->last_depth = 0;
+    if (mark != FOCUSED || !keeps_hart(filter, hart->id) || filter->task_count)
+      hart->last_depth = 0;
   }
+}
+
+/* The history keeps or drops a task's stack whole, by the hart that it began on. A task's
+ * interrupts stay, since they show why it waited. Of a focused stack, only the function's own frame
+ * and those above it stay. */
+static bool drop_events(struct rvp_profile *profile, const struct rvp_filter *filter,
+                        const struct marks *marks) {
+  struct {
+    uint32_t depth, focused_at, ignored_at; /* Those are depths from 1, or 0. */
+  } *lanes = calloc((size_t)profile->event_count + 1, sizeof *lanes), *lane;
+  if (!lanes) return false;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < profile->event_count; i++) {
+    const struct rvp_history_event event = profile->history[i];
+    lane = &lanes[event.lane];
+    if (rvp_event_opens(event.kind)) {
+      unsigned mark = marks->functions[event.function] | (filter->focus_count ? 0 : FOCUSED);
+      if (!lane->depth++ && !(keeps_task(filter, marks, event.task) &&
+                              keeps_hart(filter, profile->harts[event.hart].id)))
+        mark |= IGNORED;
+      if (mark & FOCUSED && !lane->focused_at) lane->focused_at = lane->depth;
+      if (mark & IGNORED && !lane->ignored_at) lane->ignored_at = lane->depth;
+    }
+    if (lane->focused_at && !lane->ignored_at) profile->history[kept++] = event;
+    if (!rvp_event_closes(event.kind)) continue;
+    if (lane->focused_at == lane->depth) lane->focused_at = 0;
+    if (lane->ignored_at == lane->depth--) lane->ignored_at = 0;
+  }
+  profile->event_count = kept;
+  free(lanes);
+  return rvp_history_number_lanes(profile);
 }
 
 static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *filter,
                           struct rvp_error *error) {
   struct marks marks = {calloc(profile->function_count + 1, 1), calloc(profile->line_count + 1, 1),
-                        calloc(profile->context_count + 1, 1)};
-  bool ok = (marks.functions && marks.lines && marks.contexts) || rvp_fail_memory(error);
+                        calloc(profile->context_count + 1, 1),
+                        calloc(profile->task_instance_count + 1, sizeof(bool))};
+  bool ok =
+      (marks.functions && marks.lines && marks.contexts && marks.tasks) || rvp_fail_memory(error);
   for (uint32_t i = 0; ok && i < filter->hart_count; i++)
     ok = require_hart(profile, filter->harts[i], error);
+  for (uint32_t i = 0; ok && i < filter->task_count; i++)
+    ok = mark_task(profile, filter->tasks[i], marks.tasks, error);
   ok = ok &&
        mark_functions(profile, filter->focus, filter->focus_count, FOCUSED, marks.functions,
                       error) &&
@@ -216,7 +318,7 @@ static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *
     mark_stacks(profile, filter, &marks);
     drop_last_stacks(profile, filter, &marks);
     uint64_t *root_costs = costs_by_root(profile);
-    ok = root_costs && drop_stacks(profile, &marks);
+    ok = root_costs && drop_events(profile, filter, &marks) && drop_stacks(profile, &marks);
     if (ok && (profile->context_count < contexts || profile->sample_count < samples))
       ok = refigure(profile, root_costs);
     free(root_costs);
@@ -225,14 +327,30 @@ static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *
   free(marks.functions);
   free(marks.lines);
   free(marks.contexts);
+  free(marks.tasks);
   return ok;
+}
+
+/* A hart's peak, or an entry function's, may be that of a task that was dropped. */
+static void keep_peaks_of_tasks(struct rvp_profile *profile) {
+  uint64_t peak = 0;
+  for (uint32_t i = 0; i < profile->task_instance_count; i++)
+    if (profile->task_instances[i].peak_stack > peak) peak = profile->task_instances[i].peak_stack;
+  for (uint32_t i = 0; i < profile->hart_count; i++)
+    if (profile->harts[i].peak_stack > peak) profile->harts[i].peak_stack = peak;
+  for (uint32_t i = 0; i < profile->task_count; i++)
+    if (profile->tasks[i].peak_stack > peak) profile->tasks[i].peak_stack = peak;
 }
 
 bool rvp_filter_apply(struct rvp_profile *profile, const struct rvp_filter *filter,
                       struct rvp_error *error) {
-  bool drops_stacks = filter->focus_count || filter->ignore_count || filter->hart_count;
+  bool drops_stacks =
+      filter->focus_count || filter->ignore_count || filter->hart_count || filter->task_count;
   if (!drops_stacks && !filter->no_inlines) return true;
+  rvp_profile_free(profile->unjoined);
+  profile->unjoined = NULL;
   if (drops_stacks && !filter_stacks(profile, filter, error)) return false;
+  if (filter->task_count) keep_peaks_of_tasks(profile);
   for (uint32_t i = 0; filter->no_inlines && i < profile->location_count; i++)
     profile->locations[i].line = rvp_outermost_line(profile, profile->locations[i].line);
   return rvp_prune_unused(profile) || rvp_fail_memory(error);

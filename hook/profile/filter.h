@@ -3,16 +3,17 @@
 #include "profile/profile.h"
 #include "support/error.h"
 
-/* Zeroed, it changes nothing. Names are as for rvp_function_is_named. */
+/* Zeroed, it changes nothing. Names are as for rvp_require_function. */
 struct rvp_filter {
   const char **focus;  /* Keeps the stacks through any of these functions. */
   const char **ignore; /* Drops the stacks through any of these. */
   uint32_t *harts;     /* Keeps the harts with these ids. */
-  uint32_t focus_count, ignore_count, hart_count;
+  const char **tasks;  /* Keeps the tasks with these names. */
+  uint32_t focus_count, ignore_count, hart_count, task_count;
   bool no_inlines; /* Gives inlined code's cost to the function that holds it. */
 };
 
 /* If stacks are dropped, the figures are those of the remaining tree, and functions are renumbered.
- * An unknown function or hart is an error. After a failure the profile can only be freed. */
+ * An unknown function, hart or task is an error. After a failure the profile can only be freed. */
 bool rvp_filter_apply(struct rvp_profile *profile, const struct rvp_filter *filter,
                       struct rvp_error *error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/aliases.h"
 #include "profile/lookup.h"
 
 struct rvp_field rvp_field_of(const cJSON *object, const char *key) {
@@ -58,11 +59,6 @@ uint32_t rvp_read_index(struct rvp_json_reader *reader, struct rvp_field field, 
   return check_field(reader, value < limit, field, "is out of range") ? (uint32_t)value : 0;
 }
 
-uint32_t rvp_read_optional_index(struct rvp_json_reader *reader, struct rvp_field field,
-                                 uint32_t limit) {
-  return cJSON_IsNull(field.item) ? RVP_NONE : rvp_read_index(reader, field, limit);
-}
-
 static const char *string_of(struct rvp_json_reader *reader, struct rvp_field field) {
   const char *text = cJSON_GetStringValue(field.item);
   return check_field(reader, text, field, "is not text") ? text : "";
@@ -96,6 +92,28 @@ void rvp_read_cost(struct rvp_json_reader *reader, struct rvp_field field, uint6
   for (uint32_t i = 0; i < profile->metric_count; i++)
     cost[i] = rvp_read_count_if(reader, rvp_has_metric(profile, i),
                                 rvp_field_of(field.item, profile->metric_names[i]));
+}
+
+void rvp_read_aliases(struct rvp_json_reader *reader, const cJSON *list,
+                      struct rvp_function *function) {
+  if (!list || !rvp_read_check(reader, cJSON_IsArray(list), "aliases", "is not a list")) return;
+  const char **names = NULL;
+  uint32_t count = 0;
+  const cJSON *item;
+  cJSON_ArrayForEach(item, list) {
+    const char *name = rvp_read_text(reader, (struct rvp_field){item, "an alias"});
+    (void)rvp_read_had_memory(reader, RVP_APPEND(names, count, &name));
+  }
+  (void)rvp_read_had_memory(reader, rvp_aliases_add(reader->profile, function, names, count));
+  free(names);
+}
+
+void rvp_read_standing(struct rvp_json_reader *reader, const cJSON *object,
+                       struct rvp_standing *standing) {
+  if (!object) return;
+  standing->count = rvp_read_count32(reader, rvp_field_of(object, "count"));
+  standing->position = rvp_read_index(reader, rvp_field_of(object, "position"), standing->count);
+  standing->path_parts = rvp_read_count32(reader, rvp_field_of(object, "path_parts"));
 }
 
 /* Returns the number's end, or NULL. By hand, since strtoull also takes signs and spaces. */

@@ -32,10 +32,8 @@ uint32_t rvp_read_count32(struct rvp_json_reader *reader, struct rvp_field field
 /* A count if `known`; otherwise null, which gives 0. */
 uint64_t rvp_read_count_if(struct rvp_json_reader *reader, bool known, struct rvp_field field);
 
-/* Below `limit`. The second also takes null, for RVP_NONE. */
+/* Below `limit`. */
 uint32_t rvp_read_index(struct rvp_json_reader *reader, struct rvp_field field, uint32_t limit);
-uint32_t rvp_read_optional_index(struct rvp_json_reader *reader, struct rvp_field field,
-                                 uint32_t limit);
 
 uint64_t rvp_read_hexadecimal(struct rvp_json_reader *reader, struct rvp_field field);
 
@@ -48,6 +46,12 @@ unsigned rvp_read_choice(struct rvp_json_reader *reader, struct rvp_field field,
 
 /* An object with a count for each metric. */
 void rvp_read_cost(struct rvp_json_reader *reader, struct rvp_field field, uint64_t *cost);
+
+/* A function's `aliases` and `standing`. Both may be missing. */
+void rvp_read_aliases(struct rvp_json_reader *reader, const cJSON *list,
+                      struct rvp_function *function);
+void rvp_read_standing(struct rvp_json_reader *reader, const cJSON *object,
+                       struct rvp_standing *standing);
 
 /* Steps through a packed string, "1 2,3 4". `*rest` starts as NULL. Gives the next group of `count`
  * numbers, the first of which may be "-", for UINT64_MAX. False at the end, or on failure. */

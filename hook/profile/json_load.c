@@ -7,14 +7,18 @@
 #include <sys/stat.h>
 
 #include "profile/columns.h"
+#include "profile/ending.h"
+#include "profile/history.h"
 #include "profile/json.h"
 #include "profile/json_fields.h"
 #include "profile/lookup.h"
+#include "profile/rows.h"
 #include "profile/sums.h"
 
 struct loader {
   struct rvp_json_reader reader;
   struct rvp_json_document document;
+  enum rvp_section_id section;         /* Being read. */
   enum rvp_function_kind kind;         /* Of the functions being read. */
   char *cost_keys[RVP_MAX_METRICS][2]; /* "self_cycles" and "total_cycles", and so on. */
   const char **files;
@@ -38,22 +42,19 @@ static void read_counter(struct loader *loader, const cJSON *row) {
 
 static void read_warning(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
-  const char *warning = rvp_read_text(reader, (struct rvp_field){row, "the warning"});
+  /* Release 1 gave its warnings no codes. */
+  struct rvp_warning warning = {rvp_read_text(reader, (struct rvp_field){row, "the warning"}),
+                                rvp_doubt_of(rvp_profile_text(reader->profile, "uncoded"), 1)};
+  (void)rvp_read_had_memory(reader, warning.doubt.code);
   (void)KEEP(reader, reader->profile->warnings, reader->profile->warning_count, &warning);
 }
 
-static void read_elf(struct loader *loader, const cJSON *row) {
-  struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_elf elf;
-  elf.path = rvp_read_text(reader, rvp_field_of(row, "path"));
-  elf.build_id = rvp_read_text(reader, rvp_field_of(row, "build_id"));
-  elf.arch = rvp_read_text(reader, rvp_field_of(row, "arch"));
-  elf.xlen = rvp_read_count32(reader, rvp_field_of(row, "xlen"));
-  (void)rvp_read_check(reader, elf.xlen == 32 || elf.xlen == 64, "xlen", "is neither 32 nor 64");
-  (void)KEEP(reader, reader->profile->elfs, reader->profile->elf_count, &elf);
+/* Release 1 had none. */
+static struct rvp_stamp read_stamp(struct rvp_json_reader *reader, struct rvp_field field) {
+  bool is_known = field.item && !cJSON_IsNull(field.item);
+  return (struct rvp_stamp){is_known, is_known ? rvp_read_count(reader, field) : 0};
 }
 
-/* The caller owns the buckets, even after a failure. */
 static void read_latency(struct rvp_json_reader *reader, const cJSON *row,
                          struct rvp_latency *latency) {
   latency->count = rvp_read_count(reader, rvp_field_of(row, "completed_calls"));
@@ -61,6 +62,7 @@ static void read_latency(struct rvp_json_reader *reader, const cJSON *row,
   latency->min = rvp_read_count_if(reader, latency->count, rvp_field_of(row, "min_latency"));
   latency->max = rvp_read_count_if(reader, latency->count, rvp_field_of(row, "max_latency"));
   (void)rvp_read_check(reader, latency->min <= latency->max, "min_latency", "exceeds max_latency");
+  latency->max_at = read_stamp(reader, rvp_field_of(row, "max_latency_at"));
   struct rvp_field packed = rvp_field_of(row, "latency_buckets");
   uint64_t group[2], unseen = latency->count;
   uint32_t least = 0;
@@ -74,6 +76,74 @@ static void read_latency(struct rvp_json_reader *reader, const cJSON *row,
     unseen -= bucket.count;
   }
   (void)rvp_read_check(reader, !unseen, packed.name, "do not sum to completed_calls");
+}
+
+static void read_field(struct rvp_json_reader *reader, const cJSON *object, enum rvp_section_id id,
+                       const struct rvp_stored_field *field, void *row) {
+  const char *name =
+      field->type == RVP_AS_INDEX && field->target == RVP_FUNCTIONS ? "function" : field->name;
+  struct rvp_field given =
+      field->place ? rvp_field_at(object, field->place - 1, name) : rvp_field_of(object, name);
+  uint32_t targets = *rvp_row_count(reader->profile, field->target) - (field->target == id);
+  bool is_none = field->presence == RVP_IF_SET
+                     ? !given.item
+                     : field->presence == RVP_OR_NONE && cJSON_IsNull(given.item);
+  void *at = rvp_member_at(row, field->offset);
+  uint64_t number = 0;
+  switch (field->type) {
+  case RVP_AS_COUNT:
+    number = rvp_read_count_if(reader, rvp_field_is_known(reader->profile, field), given);
+    break;
+  case RVP_AS_ADDRESS:
+    number = is_none ? RVP_NO_ADDRESS : rvp_read_hexadecimal(reader, given);
+    break;
+  case RVP_AS_INDEX: number = is_none ? RVP_NONE : rvp_read_index(reader, given, targets); break;
+  case RVP_AS_FLAG:
+    number = cJSON_IsTrue(given.item) != 0;
+    (void)rvp_read_check(reader, field->presence == RVP_IF_SET || cJSON_IsBool(given.item),
+                         given.name, "is not true or false");
+    break;
+  case RVP_AS_TEXT:
+  case RVP_AS_PATH: *(const char **)at = rvp_read_text(reader, given); return;
+  case RVP_AS_COST: rvp_read_cost(reader, given, at); return;
+  case RVP_AS_STAMP: *(struct rvp_stamp *)at = read_stamp(reader, given); return;
+  case RVP_AS_LATENCY: read_latency(reader, object, at); return;
+  case RVP_AS_STACK:
+    (void)rvp_read_check(reader, cJSON_IsArray(given.item), given.name, "is not a list");
+    cJSON_ArrayForEach(object, given.item) {
+      uint32_t index = rvp_read_index(reader, rvp_field_of(object, "function"), targets);
+      (void)KEEP(reader, *(uint32_t **)at, *(uint32_t *)rvp_member_at(row, field->length_offset),
+                 &index);
+    }
+    return;
+  }
+  rvp_set_number(row, field, number);
+  (void)rvp_read_check(reader, rvp_number_at(row, field) == number, given.name, "is too large");
+}
+
+/* Adds a row, but for a doubt, which completes its warning. Even a row that fails goes to the
+ * profile, which frees what it owns; the result is then NULL. */
+static void *read_row(struct rvp_json_reader *reader, enum rvp_section_id id, uint32_t index,
+                      const cJSON *object) {
+  const struct rvp_section *section = &rvp_sections[id];
+  if (index == *rvp_row_count(reader->profile, id) &&
+      !rvp_read_had_memory(reader, rvp_append_row(reader->profile, id)))
+    return NULL;
+  char *row = rvp_row_at(reader->profile, id, index);
+  const char *last_key = NULL;
+  for (const struct rvp_stored_field *field = section->fields; field->size; field++) {
+    if (field->name) read_field(reader, object, id, field, row);
+    if (field->merge == RVP_KEY) last_key = field->name;
+  }
+  bool rises =
+      !section->is_sorted || !index || rvp_compare_rows(id, row - section->row_size, row) < 0;
+  (void)rvp_read_check(reader, rises, last_key, "is out of sequence");
+  if (section->check) section->check(reader, row);
+  return reader->failed ? NULL : row;
+}
+
+static void read_declared_row(struct loader *loader, const cJSON *object) {
+  (void)read_row(&loader->reader, loader->section, loader->reader.row, object);
 }
 
 static void read_function_costs(struct loader *loader, const cJSON *row,
@@ -106,87 +176,38 @@ static void read_function_costs(struct loader *loader, const cJSON *row,
 static void read_function(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_profile *profile = reader->profile;
-  struct rvp_function function = {.kind = loader->kind};
   uint32_t id = rvp_read_count32(reader, rvp_field_of(row, "id"));
   (void)rvp_read_check(reader, id == profile->function_count, "id", "is out of sequence");
-  function.name = rvp_read_text(reader, rvp_field_of(row, "name"));
-  function.symbol = rvp_read_text(reader, rvp_field_of(row, "symbol"));
-  function.file = rvp_read_text(reader, rvp_field_of(row, "file"));
-  function.line = rvp_read_count32(reader, rvp_field_of(row, "line"));
-  function.elf = rvp_read_optional_index(reader, rvp_field_of(row, "elf"), profile->elf_count);
-  function.namesake = rvp_read_index(reader, rvp_field_of(row, "namesake"), RVP_MOST_NAMESAKES);
-  function.address = rvp_read_hexadecimal(reader, rvp_field_of(row, "address"));
-  function.size = rvp_read_count(reader, rvp_field_of(row, "size"));
-  function.category = (enum rvp_category)rvp_read_choice(reader, rvp_field_of(row, "category"),
-                                                         rvp_category_names, RVP_CATEGORY_COUNT);
-  function.calls = rvp_read_count(reader, rvp_field_of(row, "calls"));
-  function.primitive_calls = rvp_read_count(reader, rvp_field_of(row, "primitive_calls"));
-  (void)rvp_read_check(reader, function.primitive_calls <= function.calls, "primitive_calls",
+  struct rvp_function *function = read_row(reader, RVP_FUNCTIONS, profile->function_count, row);
+  if (!function) return;
+  function->kind = loader->kind;
+  function->name = rvp_read_text(reader, rvp_field_of(row, "name"));
+  function->symbol = rvp_read_text(reader, rvp_field_of(row, "symbol"));
+  function->file = rvp_read_text(reader, rvp_field_of(row, "file"));
+  function->line = rvp_read_count32(reader, rvp_field_of(row, "line"));
+  function->namesake = rvp_read_index(reader, rvp_field_of(row, "namesake"), RVP_MOST_NAMESAKES);
+  rvp_read_aliases(reader, rvp_field_of(row, "aliases").item, function);
+  rvp_read_standing(reader, rvp_field_of(row, "standing").item, &function->standing);
+  function->address = rvp_read_hexadecimal(reader, rvp_field_of(row, "address"));
+  function->size = rvp_read_count(reader, rvp_field_of(row, "size"));
+  function->category = (enum rvp_category)rvp_read_choice(reader, rvp_field_of(row, "category"),
+                                                          rvp_category_names, RVP_CATEGORY_COUNT);
+  (void)rvp_read_check(reader, function->primitive_calls <= function->calls, "primitive_calls",
                        "exceeds calls");
-  function.max_stack =
-      rvp_read_count_if(reader, profile->has_stack_use, rvp_field_of(row, "max_stack"));
-  read_function_costs(loader, row, &function);
-  read_latency(reader, row, &function.latency);
-  if (!KEEP(reader, profile->functions, profile->function_count, &function))
-    free(function.latency.buckets);
+  read_function_costs(loader, row, function);
+  struct rvp_stamp elapsed = read_stamp(reader, rvp_field_of(row, "max_elapsed"));
+  function->max_elapsed = elapsed.moment;
+  function->max_elapsed_at = read_stamp(reader, rvp_field_of(row, "max_elapsed_at"));
+  function->max_interrupts_off = read_stamp(reader, rvp_field_of(row, "max_interrupts_off")).moment;
+  if (function->latency.count && !elapsed.is_known) profile->has_elapsed = false;
 }
 
-static uint32_t read_mention(struct rvp_json_reader *reader, const cJSON *object) {
-  return rvp_read_index(reader, rvp_field_of(object, "function"), reader->profile->function_count);
-}
-
-static void read_hart(struct loader *loader, const cJSON *row) {
+static void read_event(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_profile *profile = reader->profile;
-  struct rvp_hart hart = {.id = rvp_read_count32(reader, rvp_field_of(row, "id"))};
-  bool rises = !profile->hart_count || profile->harts[profile->hart_count - 1].id < hart.id;
-  (void)rvp_read_check(reader, rises, "id", "is out of sequence");
-  rvp_read_cost(reader, rvp_field_of(row, "cost"), hart.cost);
-  hart.peak_stack =
-      rvp_read_count_if(reader, profile->has_stack_use, rvp_field_of(row, "peak_stack"));
-  hart.last_pc = rvp_read_hexadecimal(reader, rvp_field_of(row, "last_pc"));
-  const cJSON *stack = rvp_field_of(row, "last_stack").item, *frame;
-  (void)rvp_read_check(reader, cJSON_IsArray(stack), "last_stack", "is not a list");
-  cJSON_ArrayForEach(frame, stack) {
-    uint32_t function = read_mention(reader, frame);
-    (void)KEEP(reader, hart.last_stack, hart.last_depth, &function);
-  }
-  if (!KEEP(reader, profile->harts, profile->hart_count, &hart)) free(hart.last_stack);
-}
-
-static void read_task(struct loader *loader, const cJSON *row) {
-  struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_profile *profile = reader->profile;
-  struct rvp_task task = {.entry = read_mention(reader, row)};
-  task.starts = rvp_read_count(reader, rvp_field_of(row, "starts"));
-  task.resumes = rvp_read_count(reader, rvp_field_of(row, "resumes"));
-  rvp_read_cost(reader, rvp_field_of(row, "cost"), task.cost);
-  for (uint32_t i = 0; i < profile->metric_count; i++)
-    (void)rvp_read_check(reader, task.cost[i] <= profile->totals[i], "cost", "exceeds the totals");
-  task.peak_stack =
-      rvp_read_count_if(reader, profile->has_stack_use, rvp_field_of(row, "peak_stack"));
-  (void)KEEP(reader, profile->tasks, profile->task_count, &task);
-}
-
-static void read_handler(struct loader *loader, const cJSON *row) {
-  struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_handler handler = {.function = read_mention(reader, row)};
-  handler.count = rvp_read_count(reader, rvp_field_of(row, "count"));
-  read_latency(reader, row, &handler.latency);
-  if (!KEEP(reader, reader->profile->handlers, reader->profile->handler_count, &handler))
-    free(handler.latency.buckets);
-}
-
-static void read_period(struct loader *loader, const cJSON *row) {
-  struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_profile *profile = reader->profile;
-  struct rvp_period period;
-  period.instructions = rvp_read_count(reader, rvp_field_of(row, "instructions"));
-  period.cycles = rvp_read_count_if(reader, profile->has_cycles, rvp_field_of(row, "cycles"));
-  period.max_depth = rvp_read_count32(reader, rvp_field_of(row, "max_depth"));
-  period.hottest =
-      rvp_read_optional_index(reader, rvp_field_of(row, "function"), profile->function_count);
-  (void)KEEP(reader, profile->timeline, profile->period_count, &period);
+  struct rvp_history_event *event = read_row(reader, RVP_HISTORY, reader->row, row);
+  if (event)
+    event->kind = (enum rvp_event_kind)rvp_read_choice(reader, rvp_field_at(row, 1, "kind"),
+                                                       rvp_event_names, RVP_EVENT_KINDS);
 }
 
 static void read_file_name(struct loader *loader, const cJSON *row) {
@@ -197,34 +218,25 @@ static void read_file_name(struct loader *loader, const cJSON *row) {
 static void read_line(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_profile *profile = reader->profile;
-  struct rvp_line line;
-  uint32_t file = rvp_read_index(reader, rvp_field_at(row, 0, "file"), loader->file_count);
-  line.number = rvp_read_count32(reader, rvp_field_at(row, 1, "number"));
-  line.function = rvp_read_index(reader, rvp_field_at(row, 2, "function"), profile->function_count);
-  line.outer = rvp_read_optional_index(reader, rvp_field_at(row, 3, "outer"), profile->line_count);
-  if (reader->failed) return;
-  line.file = loader->files[file];
-  bool outermost = line.outer == RVP_NONE;
-  bool fits = profile->functions[line.function].kind != (outermost ? RVP_INLINED : RVP_OUT_OF_LINE);
-  (void)rvp_read_check(reader, fits, "function", "is of the wrong kind");
-  uint32_t holder = outermost ? line.function : loader->line_holders[line.outer];
   uint32_t count = profile->line_count;
-  if (KEEP(reader, loader->line_holders, count, &holder))
-    (void)KEEP(reader, profile->lines, profile->line_count, &line);
+  uint32_t file = rvp_read_index(reader, rvp_field_at(row, 0, "file"), loader->file_count);
+  struct rvp_line *line = read_row(reader, RVP_LINES, count, row);
+  if (!line) return;
+  line->file = loader->files[file];
+  bool outermost = line->outer == RVP_NONE;
+  bool fits =
+      profile->functions[line->function].kind != (outermost ? RVP_INLINED : RVP_OUT_OF_LINE);
+  (void)rvp_read_check(reader, fits, "function", "is of the wrong kind");
+  uint32_t holder = outermost ? line->function : loader->line_holders[line->outer];
+  (void)KEEP(reader, loader->line_holders, count, &holder);
 }
 
 static void read_location(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_profile *profile = reader->profile;
-  struct rvp_location location;
-  location.address = rvp_read_hexadecimal(reader, rvp_field_at(row, 0, "address"));
-  uint64_t word = rvp_read_hexadecimal(reader, rvp_field_at(row, 1, "word"));
-  (void)rvp_read_check(reader, word <= UINT32_MAX, "word", "is too large");
-  location.word = (uint32_t)word;
-  location.line = rvp_read_index(reader, rvp_field_at(row, 2, "line"), profile->line_count);
-  location.instruction_class = (enum rvp_class)rvp_read_choice(
+  struct rvp_location *location = read_row(reader, RVP_LOCATIONS, reader->row, row);
+  if (!location) return;
+  location->instruction_class = (enum rvp_class)rvp_read_choice(
       reader, rvp_field_at(row, 3, "class"), rvp_class_names, RVP_CLASS_COUNT);
-  (void)KEEP(reader, profile->locations, profile->location_count, &location);
 }
 
 static bool lies_in(const struct loader *loader, uint64_t location, uint32_t function) {
@@ -250,27 +262,30 @@ static void read_samples(struct loader *loader, struct rvp_field packed, uint32_
 static void read_context(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_profile *profile = reader->profile;
-  struct rvp_context context = {0};
-  context.parent =
-      rvp_read_optional_index(reader, rvp_field_at(row, 0, "parent"), profile->context_count);
-  context.function =
-      rvp_read_index(reader, rvp_field_at(row, 1, "function"), profile->function_count);
-  context.call_site =
-      rvp_read_optional_index(reader, rvp_field_at(row, 2, "call_site"), profile->location_count);
-  context.hart = rvp_read_index(reader, rvp_field_at(row, 3, "hart"), profile->hart_count);
-  context.calls = rvp_read_count(reader, rvp_field_at(row, 4, "calls"));
-  if (reader->failed) return;
+  struct rvp_context *context = read_row(reader, RVP_CONTEXTS, reader->row, row);
+  if (!context) return;
+  context->task = RVP_NONE;
   const struct rvp_context *parent =
-      context.parent == RVP_NONE ? NULL : &profile->contexts[context.parent];
-  (void)rvp_read_check(reader, profile->functions[context.function].kind != RVP_INLINED, "function",
-                       "is an inlined one");
-  (void)rvp_read_check(reader, !parent || parent->hart == context.hart, "hart",
+      context->parent == RVP_NONE ? NULL : &profile->contexts[context->parent];
+  (void)rvp_read_check(reader, profile->functions[context->function].kind != RVP_INLINED,
+                       "function", "is an inlined one");
+  (void)rvp_read_check(reader, !parent || parent->hart == context->hart, "hart",
                        "is not its parent's");
-  bool in_parent = context.call_site == RVP_NONE ||
-                   (parent && lies_in(loader, context.call_site, parent->function));
+  bool in_parent = context->call_site == RVP_NONE ||
+                   (parent && lies_in(loader, context->call_site, parent->function));
   (void)rvp_read_check(reader, in_parent, "call_site", "lies outside its parent's function");
-  if (KEEP(reader, profile->contexts, profile->context_count, &context))
-    read_samples(loader, rvp_field_at(row, 5, "samples"), context.function);
+  read_samples(loader, rvp_field_at(row, 5, "samples"), context->function);
+}
+
+static void read_task_root(struct loader *loader, const cJSON *row) {
+  struct rvp_json_reader *reader = &loader->reader;
+  struct rvp_profile *profile = reader->profile;
+  uint32_t root = rvp_read_index(reader, rvp_field_at(row, 0, "context"), profile->context_count);
+  uint32_t task =
+      rvp_read_index(reader, rvp_field_at(row, 1, "task"), profile->task_instance_count);
+  if (!reader->failed &&
+      rvp_read_check(reader, profile->contexts[root].parent == RVP_NONE, "context", "is no root"))
+    profile->contexts[root].task = task;
 }
 
 /* cJSON fails alike for bad text and for lack of memory; only errno tells them apart. */
@@ -281,7 +296,7 @@ static void fail_to_parse(struct rvp_json_reader *reader, struct rvp_json_span s
 }
 
 static void read_list(struct loader *loader, const char *key,
-                      void (*read_row)(struct loader *, const cJSON *)) {
+                      void (*read)(struct loader *, const cJSON *)) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_json_span rest = rvp_json_find(&loader->document, key);
   for (reader->row = 0; !reader->failed; reader->row++) {
@@ -291,7 +306,7 @@ static void read_list(struct loader *loader, const char *key,
     if (found < 0) fail_to_parse(reader, rest, key);
     if (found <= 0) break;
     reader->list = key;
-    read_row(loader, row);
+    read(loader, row);
     reader->list = NULL;
     cJSON_Delete(row);
   }
@@ -330,6 +345,23 @@ static void read_labels(struct loader *loader) {
   cJSON_Delete(labels);
 }
 
+static bool has_member(const struct loader *loader, const char *key) {
+  return rvp_json_find(&loader->document, key).start;
+}
+
+static void read_section(struct loader *loader, enum rvp_section_id id) {
+  loader->section = id;
+  if (rvp_sections[id].is_optional && !has_member(loader, rvp_sections[id].name)) return;
+  if (rvp_sections[id].name) read_list(loader, rvp_sections[id].name, read_declared_row);
+}
+
+static void read_ending(struct loader *loader) {
+  cJSON *item = parse_member(loader, "ending");
+  loader->reader.profile->ending = rvp_read_choice(
+      &loader->reader, (struct rvp_field){item, "ending"}, rvp_ending_names, RVP_ENDING_COUNT);
+  cJSON_Delete(item);
+}
+
 static void read_header(struct loader *loader) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_profile *profile = reader->profile;
@@ -351,12 +383,15 @@ static void read_header(struct loader *loader) {
   profile->clock_hz = read_count_member(loader, "clock_hz");
   profile->runs = read_count_member(loader, "runs");
   (void)rvp_read_check(reader, profile->runs, "runs", "is not at least 1");
+  if (has_member(loader, "ending")) read_ending(loader);
+  profile->has_elapsed = true; /* Until a function shows otherwise. */
+  profile->has_masking = has_member(loader, rvp_sections[RVP_INTERRUPTS_OFF].name);
   read_labels(loader);
 }
 
 static bool read_document(struct loader *loader) {
   struct rvp_json_reader *reader = &loader->reader;
-  if (!rvp_json_find(&loader->document, "format_version").start)
+  if (!has_member(loader, "format_version"))
     return rvp_fail(reader->error, "not an rvprof profile: it has no format_version");
   uint64_t version = read_count_member(loader, "format_version");
   if (version > RVP_FORMAT_VERSION)
@@ -367,32 +402,66 @@ static bool read_document(struct loader *loader) {
   (void)rvp_read_check(reader, version, "format_version", "is not at least 1");
   read_header(loader);
   read_list(loader, "warnings", read_warning);
-  read_list(loader, "elfs", read_elf);
+  if (has_member(loader, "doubts")) read_section(loader, RVP_WARNINGS);
+  read_section(loader, RVP_ELFS);
   for (loader->kind = RVP_OUT_OF_LINE; loader->kind <= RVP_PSEUDO; loader->kind++)
     read_list(loader, rvp_function_lists[loader->kind], read_function);
-  read_list(loader, "harts", read_hart);
-  read_list(loader, "tasks", read_task);
-  read_list(loader, "handlers", read_handler);
-  read_list(loader, "timeline", read_period);
+  for (enum rvp_section_id id = RVP_HARTS; id < RVP_SECTION_COUNT; id++) read_section(loader, id);
+  if (has_member(loader, "history")) read_list(loader, "history", read_event);
   read_list(loader, "files", read_file_name);
   read_list(loader, "lines", read_line);
   read_list(loader, "locations", read_location);
   read_list(loader, "contexts", read_context);
+  if (has_member(loader, "task_roots")) read_list(loader, "task_roots", read_task_root);
   if (reader->failed) return false;
+  bool is_balanced;
+  if (!rvp_read_had_memory(reader, rvp_history_check(reader->profile, &is_balanced)) ||
+      !rvp_read_check(reader, is_balanced, "history",
+                      "has events that do not nest, or go back in time"))
+    return false;
   const char *wrong = rvp_find_wrong_sum(reader->profile);
   return rvp_read_check(reader, !wrong, wrong, "do not sum to the totals");
 }
 
-struct rvp_profile *rvp_profile_read(FILE *stream, struct rvp_error *error) {
+/* Leaves the document for the caller to free, either way. */
+static struct rvp_profile *read_profile(FILE *stream, struct rvp_json_document *document,
+                                        struct rvp_error *error) {
   struct loader loader = {.reader = {.profile = rvp_profile_new(), .error = error}};
   bool ok = rvp_read_had_memory(&loader.reader, loader.reader.profile) &&
             rvp_json_read(&loader.document, stream, error) && read_document(&loader);
-  rvp_json_free(&loader.document);
+  *document = loader.document;
   free(loader.files);
   free(loader.line_holders);
   for (unsigned i = 0; i < RVP_MAX_METRICS * 2; i++) free(loader.cost_keys[i / 2][i % 2]);
   if (ok) return loader.reader.profile;
   rvp_profile_free(loader.reader.profile);
+  return NULL;
+}
+
+static bool read_unjoined(struct rvp_profile *profile, struct rvp_json_span span,
+                          struct rvp_error *error) {
+  if (!span.start) return true;
+  FILE *stream = fmemopen((char *)span.start, (size_t)(span.end - span.start), "r");
+  if (!stream) return rvp_fail_memory(error);
+  struct rvp_json_document document;
+  const struct rvp_profile *inner = profile->unjoined = read_profile(stream, &document, error);
+  rvp_json_free(&document);
+  (void)fclose(stream);
+  if (!inner) return rvp_fail(error, "in unjoined: %s", error->text);
+  bool same = inner->metric_count == profile->metric_count;
+  for (uint32_t i = 0; same && i < profile->metric_count; i++)
+    same = inner->totals[i] == profile->totals[i] &&
+           strcmp(inner->metric_names[i], profile->metric_names[i]) == 0;
+  return same || rvp_fail(error, "damaged profile: unjoined has other totals");
+}
+
+struct rvp_profile *rvp_profile_read(FILE *stream, struct rvp_error *error) {
+  struct rvp_json_document document;
+  struct rvp_profile *profile = read_profile(stream, &document, error);
+  bool ok = profile && read_unjoined(profile, rvp_json_find(&document, "unjoined"), error);
+  rvp_json_free(&document);
+  if (ok) return profile;
+  rvp_profile_free(profile);
   return NULL;
 }
 
@@ -408,6 +477,11 @@ struct rvp_profile *rvp_profile_load(const char *path, struct rvp_error *error) 
   FILE *stream = fopen(file, "re");
   if (!stream) rvp_error_set(error, "cannot read: %s", strerror(errno));
   struct rvp_profile *profile = stream ? rvp_profile_read(stream, error) : NULL;
+  if (profile && !rvp_warn_if_superseded(profile, file)) {
+    (void)rvp_fail_memory(error);
+    rvp_profile_free(profile);
+    profile = NULL;
+  }
   if (!profile) rvp_error_set(error, "%s: %s", file, error->text);
   if (stream) (void)fclose(stream);
   free(file);

@@ -2,10 +2,13 @@
 #include <cJSON.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/columns.h"
 #include "profile/json.h"
+#include "profile/load.h"
 #include "profile/lookup.h"
+#include "profile/rows.h"
 
 const char *const rvp_function_lists[RVP_PSEUDO + 1] = {"functions", "inlined_functions",
                                                         "pseudo_functions"};
@@ -13,11 +16,15 @@ const char *const rvp_function_lists[RVP_PSEUDO + 1] = {"functions", "inlined_fu
 struct saver {
   const struct rvp_profile *profile;
   FILE *stream;
+  enum rvp_section_id section; /* Being written. */
   struct rvp_columns columns;
+  struct rvp_load load;
   uint32_t *function_ids; /* In the file, functions are numbered kind by kind. */
   const char **files;     /* Of lines. */
   uint32_t file_count;
   struct rvp_map file_ids;
+  char **quoted_names; /* Of each function, as cJSON prints them. */
+  char *quoted_metrics[RVP_MAX_METRICS];
   bool out_of_memory;
 };
 
@@ -43,6 +50,7 @@ static cJSON *integer_if(bool known, uint64_t number) {
 
 static cJSON *integer(uint64_t number) { return integer_if(true, number); }
 static cJSON *reference(uint32_t index) { return integer_if(index != RVP_NONE, index); }
+static cJSON *stamp(struct rvp_stamp at) { return integer_if(at.is_known, at.moment); }
 static cJSON *text(const char *lasting) { return cJSON_CreateStringReference(lasting); }
 
 static cJSON *hexadecimal(uint64_t number) {
@@ -57,9 +65,8 @@ static cJSON *cost(struct saver *saver, const uint64_t *costs) {
   return object;
 }
 
-/* An object that names a function for people, under `key`, and by its id. */
-static cJSON *mention(struct saver *saver, const char *key, uint32_t function) {
-  cJSON *object = cJSON_CreateObject();
+/* Names a function in `object` for people, under `key`, and by its id. Returns the object. */
+static cJSON *mention(struct saver *saver, cJSON *object, const char *key, uint32_t function) {
   bool known = function != RVP_NONE;
   add(saver, object, key,
       known ? text(saver->profile->functions[function].name) : reference(function));
@@ -67,61 +74,17 @@ static cJSON *mention(struct saver *saver, const char *key, uint32_t function) {
   return object;
 }
 
-/* A string of numbers: spaces within a group, and commas between groups. */
-struct packer {
-  char *start, *end;
-};
-
-static bool pack_begin(struct packer *packer, size_t numbers) {
-  packer->start = packer->end = malloc(numbers * sizeof "18446744073709551615" + 1);
-  return packer->start;
-}
-
-static void pack_separator(struct packer *packer, char separator) {
-  if (packer->end != packer->start) *packer->end++ = separator;
-}
-
-static void pack_number(struct packer *packer, uint64_t number) {
-  packer->end = rvp_put_decimal(packer->end, number);
-}
-
-static cJSON *pack_end(struct packer *packer) {
-  *packer->end = '\0';
-  cJSON *string = cJSON_CreateString(packer->start);
-  free(packer->start);
-  return string;
-}
-
 static cJSON *packed_buckets(const struct rvp_latency *latency) {
-  struct packer packer;
-  if (!pack_begin(&packer, (size_t)latency->bucket_count * 2)) return NULL;
-  for (uint32_t i = 0; i < latency->bucket_count; i++) {
-    pack_separator(&packer, ',');
-    pack_number(&packer, rvp_latency_bucket_start(latency->buckets[i].index));
-    pack_separator(&packer, ' ');
-    pack_number(&packer, latency->buckets[i].count);
+  char *packed = calloc((size_t)latency->bucket_count * 2 + 1, sizeof "18446744073709551615");
+  char *at = packed;
+  for (uint32_t i = 0; packed && i < latency->bucket_count; i++) {
+    at = rvp_put_decimal(stpcpy(at, i ? "," : ""),
+                         rvp_latency_bucket_start(latency->buckets[i].index));
+    at = rvp_put_decimal(stpcpy(at, " "), latency->buckets[i].count);
   }
-  return pack_end(&packer);
-}
-
-static cJSON *packed_samples(const struct rvp_profile *profile, const struct rvp_context *context) {
-  struct packer packer;
-  if (!pack_begin(&packer, (size_t)context->sample_count * (1 + profile->metric_count)))
-    return NULL;
-  for (uint32_t i = 0; i < context->sample_count; i++) {
-    uint32_t sample = context->first_sample + i, location = profile->sample_locations[sample];
-    pack_separator(&packer, ',');
-    if (location == RVP_NONE)
-      *packer.end++ = '-';
-    else
-      pack_number(&packer, location);
-    for (uint32_t metric = 0; metric < profile->metric_count; metric++) {
-      if (!rvp_has_metric(profile, metric)) continue;
-      pack_separator(&packer, ' ');
-      pack_number(&packer, rvp_sample_cost(profile, sample)[metric]);
-    }
-  }
-  return pack_end(&packer);
+  cJSON *string = packed ? cJSON_CreateString(packed) : NULL;
+  free(packed);
+  return string;
 }
 
 static void add_histogram(struct saver *saver, cJSON *row, const struct rvp_latency *latency) {
@@ -129,100 +92,145 @@ static void add_histogram(struct saver *saver, cJSON *row, const struct rvp_late
   add(saver, row, "latency_buckets", packed_buckets(latency));
 }
 
-static cJSON *neighbour(struct saver *saver, const struct rvp_edge *edge, uint32_t function) {
-  cJSON *object = mention(saver, "name", function);
-  add(saver, object, "calls", integer(edge->calls));
-  add(saver, object, "cost", cost(saver, edge->total));
-  return object;
+static char *put_cost(const struct saver *saver, char *at, const uint64_t *costs) {
+  for (uint32_t i = 0; i < saver->profile->metric_count; i++) {
+    *at++ = i ? ',' : '{';
+    at = stpcpy(stpcpy(at, saver->quoted_metrics[i]), ":");
+    at = rvp_has_metric(saver->profile, i) ? rvp_put_decimal(at, costs[i]) : stpcpy(at, "null");
+  }
+  return stpcpy(at, "}");
+}
+
+/* Callers or callees, as raw text, since a profile may have millions. */
+static cJSON *neighbours(const struct saver *saver, const struct rvp_edge *const *edges,
+                         uint32_t count, bool are_callers) {
+  enum { NUMBER = sizeof ":18446744073709551615," };
+  size_t each = sizeof "{\"name\":,\"function\",\"calls\",\"cost\":{}}," + NUMBER + NUMBER;
+  for (uint32_t i = 0; i < saver->profile->metric_count; i++)
+    each += strlen(saver->quoted_metrics[i]) + NUMBER;
+  size_t room = sizeof "[]" + count * each;
+  for (uint32_t i = 0; i < count; i++)
+    room += strlen(saver->quoted_names[are_callers ? edges[i]->caller : edges[i]->callee]);
+  char *list = malloc(room);
+  if (!list) return NULL;
+  char *at = stpcpy(list, "[");
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t function = are_callers ? edges[i]->caller : edges[i]->callee;
+    if (i) *at++ = ',';
+    at = stpcpy(stpcpy(at, "{\"name\":"), saver->quoted_names[function]);
+    at = rvp_put_decimal(stpcpy(at, ",\"function\":"), saver->function_ids[function]);
+    at = rvp_put_decimal(stpcpy(at, ",\"calls\":"), edges[i]->calls);
+    at = stpcpy(put_cost(saver, stpcpy(at, ",\"cost\":"), edges[i]->total), "}");
+  }
+  (void)stpcpy(at, "]");
+  cJSON *raw = cJSON_CreateRaw(list);
+  free(list);
+  return raw;
+}
+
+static void add_identity(struct saver *saver, cJSON *row, const struct rvp_function *function) {
+  add(saver, row, "namesake", integer(function->namesake));
+  if (function->standing.count) {
+    cJSON *standing = cJSON_CreateObject();
+    add(saver, standing, "count", integer(function->standing.count));
+    add(saver, standing, "position", integer(function->standing.position));
+    add(saver, standing, "path_parts", integer(function->standing.path_parts));
+    add(saver, row, "standing", standing);
+  }
+  if (!function->aliases) return;
+  cJSON *aliases = cJSON_CreateArray();
+  for (uint32_t i = 0; i < function->alias_count; i++)
+    add(saver, aliases, NULL, text(function->aliases[i]));
+  add(saver, row, "aliases", aliases);
 }
 
 static cJSON *function_row(struct saver *saver, uint32_t index) {
   const struct rvp_function *function = &saver->profile->functions[index];
   const struct rvp_neighbours *of = &saver->columns.edges.of[index];
-  cJSON *row = cJSON_CreateObject(), *callers = cJSON_CreateArray(), *callees = cJSON_CreateArray();
+  cJSON *row = cJSON_CreateObject();
   add(saver, row, "id", integer(saver->function_ids[index]));
   for (uint32_t i = 0; i < saver->columns.count; i++)
     add(saver, row, saver->columns.columns[i].name,
         value(rvp_columns_value(&saver->columns, i, index)));
   add(saver, row, "elf", reference(function->elf));
-  add(saver, row, "namesake", integer(function->namesake));
+  add_identity(saver, row, function);
   add_histogram(saver, row, &function->latency);
-  for (uint32_t i = 0; i < of->caller_count; i++)
-    add(saver, callers, NULL, neighbour(saver, of->callers[i], of->callers[i]->caller));
-  for (uint32_t i = 0; i < of->callee_count; i++)
-    add(saver, callees, NULL, neighbour(saver, of->callees[i], of->callees[i]->callee));
-  add(saver, row, "callers", callers);
-  add(saver, row, "callees", callees);
+  add(saver, row, "callers", neighbours(saver, of->callers, of->caller_count, true));
+  add(saver, row, "callees", neighbours(saver, of->callees, of->callee_count, false));
   return row;
 }
 
 static cJSON *warning_row(struct saver *saver, uint32_t index) {
-  return text(saver->profile->warnings[index]);
+  return text(saver->profile->warnings[index].text);
 }
 
-static cJSON *elf_row(struct saver *saver, uint32_t index) {
-  const struct rvp_elf *elf = &saver->profile->elfs[index];
-  cJSON *row = cJSON_CreateObject();
-  add(saver, row, "path", text(elf->path));
-  add(saver, row, "build_id", text(elf->build_id));
-  add(saver, row, "xlen", integer(elf->xlen));
-  add(saver, row, "arch", text(elf->arch));
-  return row;
-}
-
-static cJSON *hart_row(struct saver *saver, uint32_t index) {
-  const struct rvp_hart *hart = &saver->profile->harts[index];
-  cJSON *row = cJSON_CreateObject(), *stack = cJSON_CreateArray();
-  add(saver, row, "id", integer(hart->id));
-  add(saver, row, "cost", cost(saver, hart->cost));
-  add(saver, row, "peak_stack", integer_if(saver->profile->has_stack_use, hart->peak_stack));
-  add(saver, row, "last_pc", hexadecimal(hart->last_pc));
-  for (uint32_t i = 0; i < hart->last_depth; i++)
-    add(saver, stack, NULL, mention(saver, "name", hart->last_stack[i]));
-  add(saver, row, "last_stack", stack);
-  return row;
-}
-
-static cJSON *task_row(struct saver *saver, uint32_t index) {
-  const struct rvp_task *task = &saver->profile->tasks[index];
-  cJSON *row = mention(saver, "entry", task->entry);
-  add(saver, row, "starts", integer(task->starts));
-  add(saver, row, "resumes", integer(task->resumes));
-  add(saver, row, "cost", cost(saver, task->cost));
-  add(saver, row, "peak_stack", integer_if(saver->profile->has_stack_use, task->peak_stack));
-  return row;
-}
-
-static cJSON *handler_row(struct saver *saver, uint32_t index) {
-  const struct rvp_handler *handler = &saver->profile->handlers[index];
-  const struct rvp_latency *latency = &handler->latency;
+static void add_latency(struct saver *saver, cJSON *row, const struct rvp_latency *latency) {
   bool known = latency->count;
-  cJSON *row = mention(saver, "name", handler->function);
-  add(saver, row, "count", integer(handler->count));
   add(saver, row, "completed_calls", integer(latency->count));
   add(saver, row, "min_latency", integer_if(known, latency->min));
   add(saver, row, "mean_latency", value(rvp_quotient((double)latency->sum, latency->count)));
   add(saver, row, "max_latency", integer_if(known, latency->max));
+  add(saver, row, "max_latency_at", stamp(latency->max_at));
   add(saver, row, "p50_latency", integer_if(known, rvp_latency_percentile(latency, 50)));
   add(saver, row, "p95_latency", integer_if(known, rvp_latency_percentile(latency, 95)));
   add(saver, row, "p99_latency", integer_if(known, rvp_latency_percentile(latency, 99)));
   add_histogram(saver, row, latency);
-  return row;
+}
+
+static void add_field(struct saver *saver, cJSON *object, const struct rvp_stored_field *field,
+                      const void *row) {
+  const void *at = rvp_member_at(row, field->offset);
+  cJSON *item = NULL;
+  switch (field->type) {
+  case RVP_AS_COUNT:
+    item = integer_if(rvp_field_is_known(saver->profile, field), rvp_number_at(row, field));
+    break;
+  case RVP_AS_ADDRESS:
+    item = field->presence == RVP_OR_NONE && rvp_number_at(row, field) == RVP_NO_ADDRESS
+               ? cJSON_CreateNull()
+               : hexadecimal(rvp_number_at(row, field));
+    break;
+  case RVP_AS_FLAG:
+    if (field->presence == RVP_IF_SET && !*(const bool *)at) return;
+    item = cJSON_CreateBool(*(const bool *)at);
+    break;
+  case RVP_AS_TEXT:
+  case RVP_AS_PATH: item = text(*(const char *const *)at); break;
+  case RVP_AS_COST: item = cost(saver, at); break;
+  case RVP_AS_STAMP: item = stamp(*(const struct rvp_stamp *)at); break;
+  case RVP_AS_LATENCY: add_latency(saver, object, at); return;
+  case RVP_AS_INDEX:
+    if (field->target == RVP_FUNCTIONS) {
+      (void)mention(saver, object, field->name, *(const uint32_t *)at);
+      return;
+    }
+    if (field->presence == RVP_IF_SET && *(const uint32_t *)at == RVP_NONE) return;
+    item = reference(*(const uint32_t *)at);
+    break;
+  case RVP_AS_STACK:
+    item = cJSON_CreateArray();
+    for (uint32_t i = 0; i < *(uint32_t *)rvp_member_at(row, field->length_offset); i++)
+      add(saver, item, NULL,
+          mention(saver, cJSON_CreateObject(), "name", (*(uint32_t *const *)at)[i]));
+  }
+  add(saver, object, field->name, item);
+}
+
+static cJSON *declared_row(struct saver *saver, uint32_t index) {
+  const struct rvp_stored_field *field = rvp_sections[saver->section].fields;
+  cJSON *object = cJSON_CreateObject();
+  for (; field->size; field++)
+    if (field->name)
+      add_field(saver, object, field, rvp_row_at(saver->profile, saver->section, index));
+  return object;
 }
 
 static cJSON *ecall_row(struct saver *saver, uint32_t index) {
   const struct rvp_ecall *ecall = &saver->columns.edges.ecalls[index];
-  cJSON *row = neighbour(saver, ecall->edge, ecall->edge->caller);
+  cJSON *row = mention(saver, cJSON_CreateObject(), "name", ecall->edge->caller);
+  add(saver, row, "calls", integer(ecall->edge->calls));
+  add(saver, row, "cost", cost(saver, ecall->edge->total));
   add(saver, row, "number", reference(ecall->number));
-  return row;
-}
-
-static cJSON *period_row(struct saver *saver, uint32_t index) {
-  const struct rvp_period *period = &saver->profile->timeline[index];
-  cJSON *row = mention(saver, "hottest", period->hottest);
-  add(saver, row, "instructions", integer(period->instructions));
-  add(saver, row, "cycles", integer_if(saver->profile->has_cycles, period->cycles));
-  add(saver, row, "max_depth", integer(period->max_depth));
   return row;
 }
 
@@ -245,18 +253,6 @@ static cJSON *location_row(struct saver *saver, uint32_t index) {
   add(saver, row, NULL, hexadecimal(location->word));
   add(saver, row, NULL, integer(location->line));
   add(saver, row, NULL, text(rvp_class_names[location->instruction_class]));
-  return row;
-}
-
-static cJSON *context_row(struct saver *saver, uint32_t index) {
-  const struct rvp_context *context = &saver->profile->contexts[index];
-  cJSON *row = cJSON_CreateArray();
-  add(saver, row, NULL, reference(context->parent));
-  add(saver, row, NULL, integer(saver->function_ids[context->function]));
-  add(saver, row, NULL, reference(context->call_site));
-  add(saver, row, NULL, integer(context->hart));
-  add(saver, row, NULL, integer(context->calls));
-  add(saver, row, NULL, packed_samples(saver->profile, context));
   return row;
 }
 
@@ -287,6 +283,14 @@ static void write_rows(struct saver *saver, const char *key, uint32_t count,
   (void)fputc(']', saver->stream);
 }
 
+static void write_section(struct saver *saver, enum rvp_section_id id) {
+  uint32_t count = *rvp_row_count(saver->profile, id);
+  saver->section = id;
+  bool says_none = id == RVP_INTERRUPTS_OFF && saver->profile->has_masking;
+  if (rvp_sections[id].is_optional && !count && !says_none) return;
+  if (rvp_sections[id].name) write_rows(saver, rvp_sections[id].name, count, declared_row);
+}
+
 static void write_functions(struct saver *saver, const char *key, enum rvp_function_kind kind) {
   const char *separator = "\n";
   (void)fprintf(saver->stream, ",\n\"%s\":[", key);
@@ -297,6 +301,101 @@ static void write_functions(struct saver *saver, const char *key, enum rvp_funct
     separator = ",\n";
   }
   (void)fputc(']', saver->stream);
+}
+
+static char *put_reference(char *at, uint32_t index) {
+  at = index == RVP_NONE ? stpcpy(at, "null") : rvp_put_decimal(at, index);
+  *at++ = ',';
+  return at;
+}
+
+static char *put_sample(char *at, const struct rvp_profile *profile, uint32_t sample) {
+  uint32_t location = profile->sample_locations[sample];
+  at = location == RVP_NONE ? stpcpy(at, "-") : rvp_put_decimal(at, location);
+  for (uint32_t metric = 0; metric < profile->metric_count; metric++) {
+    if (!rvp_has_metric(profile, metric)) continue;
+    *at++ = ' ';
+    at = rvp_put_decimal(at, rvp_sample_cost(profile, sample)[metric]);
+  }
+  return at;
+}
+
+/* There may be millions of these rows. They hold only numbers, so they need nothing from cJSON,
+ * which would make fifteen allocations for each. */
+static void write_contexts(struct saver *saver) {
+  /* The margin holds any one sample, with the end of its row and the start of the next. */
+  enum { BATCH = 4096, MARGIN = 512 };
+  const struct rvp_profile *profile = saver->profile;
+  char text[BATCH + MARGIN], *at = stpcpy(text, ",\n\"contexts\":[");
+  for (uint32_t index = 0; index < profile->context_count; index++) {
+    const struct rvp_context *context = &profile->contexts[index];
+    at = put_reference(stpcpy(at, index ? ",\n[" : "\n["), context->parent);
+    at = put_reference(at, saver->function_ids[context->function]);
+    at = put_reference(put_reference(at, context->call_site), context->hart);
+    at = stpcpy(rvp_put_decimal(at, context->calls), ",\"");
+    for (uint32_t i = 0;; i++) {
+      if (at - text >= BATCH) {
+        (void)fwrite(text, 1, (size_t)(at - text), saver->stream);
+        at = text;
+      }
+      if (i == context->sample_count) break;
+      if (i) *at++ = ',';
+      at = put_sample(at, profile, context->first_sample + i);
+    }
+    at = stpcpy(at, "\"]");
+  }
+  *at++ = ']';
+  (void)fwrite(text, 1, (size_t)(at - text), saver->stream);
+}
+
+/* Apart from the contexts, since scripts count on the length of those rows. */
+static void write_task_roots(struct saver *saver) {
+  const struct rvp_profile *profile = saver->profile;
+  if (!profile->task_instance_count) return;
+  const char *separator = "";
+  (void)fputs(",\n\"task_roots\":[", saver->stream);
+  for (uint32_t index = 0; index < profile->context_count; index++) {
+    uint32_t task = profile->contexts[index].task;
+    if (task == RVP_NONE) continue;
+    (void)fprintf(saver->stream, "%s\n[%" PRIu32 ",%" PRIu32 "]", separator, index, task);
+    separator = ",";
+  }
+  (void)fputc(']', saver->stream);
+}
+
+/* Numbers and fixed words alone, like the contexts. */
+static void write_history(struct saver *saver) {
+  const struct rvp_profile *profile = saver->profile;
+  for (uint32_t index = 0; index < profile->event_count; index++) {
+    const struct rvp_history_event *event = &profile->history[index];
+    char row[160], *at = stpcpy(row, index ? ",\n[" : ",\n\"history\":[\n[");
+    at = stpcpy(rvp_put_decimal(at, event->moment), ",\"");
+    at = stpcpy(stpcpy(at, rvp_event_names[event->kind]), "\",");
+    at = put_reference(put_reference(at, saver->function_ids[event->function]), event->task);
+    at = rvp_put_decimal(put_reference(at, event->hart), event->lane);
+    (void)stpcpy(at, index + 1 < profile->event_count ? "]" : "]]");
+    (void)fputs(row, saver->stream);
+  }
+}
+
+static cJSON *share_row(struct saver *saver, uint32_t index) {
+  const struct rvp_share *share = &saver->load.shares[index];
+  cJSON *row = cJSON_CreateObject();
+  add(saver, row, "name", text(share->name));
+  add(saver, row, "task", integer_if(index < saver->profile->task_instance_count, index));
+  add(saver, row, "is_idle", cJSON_CreateBool(share->is_idle));
+  add(saver, row, "cost", cost(saver, share->cost));
+  return row;
+}
+
+/* For scripts and the page. Loading works it out afresh. */
+static void write_load(struct saver *saver) {
+  const struct rvp_profile *profile = saver->profile;
+  if (!profile->task_instance_count) return;
+  saver->out_of_memory |= !rvp_load_build(&saver->load, profile);
+  if (saver->out_of_memory) return;
+  write_rows(saver, "task_shares", saver->load.count, share_row);
+  write_member(saver, "load", value(rvp_load_percent(&saver->load, profile)));
 }
 
 static void write_document(struct saver *saver) {
@@ -313,21 +412,25 @@ static void write_document(struct saver *saver) {
   write_member(saver, "clock_hz", integer_if(profile->clock_hz, profile->clock_hz));
   write_member(saver, "has_stack_use", cJSON_CreateBool(profile->has_stack_use));
   write_member(saver, "runs", integer(profile->runs));
+  if (profile->ending) write_member(saver, "ending", text(rvp_ending_names[profile->ending]));
   write_member(saver, "labels", labels);
   write_rows(saver, "warnings", profile->warning_count, warning_row);
-  write_rows(saver, "elfs", profile->elf_count, elf_row);
+  write_section(saver, RVP_WARNINGS);
+  write_section(saver, RVP_ELFS);
   for (enum rvp_function_kind kind = RVP_OUT_OF_LINE; kind <= RVP_PSEUDO; kind++)
     write_functions(saver, rvp_function_lists[kind], kind);
-  write_rows(saver, "harts", profile->hart_count, hart_row);
-  write_rows(saver, "tasks", profile->task_count, task_row);
-  write_rows(saver, "handlers", profile->handler_count, handler_row);
-  write_rows(saver, "ecalls", saver->columns.edges.ecall_count, ecall_row);
-  write_rows(saver, "timeline", profile->period_count, period_row);
+  for (enum rvp_section_id id = RVP_HARTS; id < RVP_SECTION_COUNT; id++) {
+    write_section(saver, id);
+    if (id == RVP_HANDLERS)
+      write_rows(saver, "ecalls", saver->columns.edges.ecall_count, ecall_row);
+  }
+  write_load(saver);
+  write_history(saver);
   write_rows(saver, "files", saver->file_count, file_row);
   write_rows(saver, "lines", profile->line_count, line_row);
   write_rows(saver, "locations", profile->location_count, location_row);
-  write_rows(saver, "contexts", profile->context_count, context_row);
-  (void)fputs("}\n", saver->stream);
+  write_contexts(saver);
+  write_task_roots(saver);
 }
 
 static bool assign_ids(struct saver *saver) {
@@ -348,13 +451,49 @@ static bool assign_ids(struct saver *saver) {
   return true;
 }
 
-bool rvp_profile_save(const struct rvp_profile *profile, FILE *stream, struct rvp_error *error) {
+static char *quote(const char *name) {
+  cJSON *item = text(name);
+  char *quoted = item ? cJSON_PrintUnformatted(item) : NULL;
+  cJSON_Delete(item);
+  return quoted;
+}
+
+static bool quote_names(struct saver *saver) {
+  const struct rvp_profile *profile = saver->profile;
+  saver->quoted_names = calloc(profile->function_count + 1, sizeof *saver->quoted_names);
+  bool ok = saver->quoted_names;
+  for (uint32_t i = 0; ok && i < profile->function_count; i++)
+    ok = (saver->quoted_names[i] = quote(profile->functions[i].name)) != NULL;
+  for (uint32_t i = 0; ok && i < profile->metric_count; i++)
+    ok = (saver->quoted_metrics[i] = quote(profile->metric_names[i])) != NULL;
+  return ok;
+}
+
+/* Leaves the object open. */
+static bool save_members(const struct rvp_profile *profile, FILE *stream, struct rvp_error *error) {
   struct saver saver = {.profile = profile, .stream = stream};
-  bool ready = rvp_columns_build(&saver.columns, profile) && assign_ids(&saver);
+  bool ready =
+      rvp_columns_build(&saver.columns, profile) && assign_ids(&saver) && quote_names(&saver);
   if (ready) write_document(&saver);
   rvp_columns_free(&saver.columns);
+  free(saver.load.shares);
   rvp_map_free(&saver.file_ids);
+  for (uint32_t i = 0; saver.quoted_names && i < profile->function_count; i++)
+    cJSON_free(saver.quoted_names[i]);
+  for (uint32_t i = 0; i < RVP_MAX_METRICS; i++) cJSON_free(saver.quoted_metrics[i]);
+  free(saver.quoted_names);
   free(saver.files);
   free(saver.function_ids);
   return (ready && !saver.out_of_memory) || rvp_fail_memory(error);
+}
+
+bool rvp_profile_save(const struct rvp_profile *profile, FILE *stream, struct rvp_error *error) {
+  if (!save_members(profile, stream, error)) return false;
+  if (profile->unjoined) {
+    (void)fputs(",\n\"unjoined\":", stream);
+    if (!save_members(profile->unjoined, stream, error)) return false;
+    (void)fputc('}', stream);
+  }
+  (void)fputs("}\n", stream);
+  return true;
 }

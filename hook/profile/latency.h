@@ -1,6 +1,7 @@
 /* The distribution of call latencies, in cycles if the profile has them and else in instructions.
  */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Values below 64 have a bucket each. Above, each doubling has 32, so that a bucket's middle is
@@ -12,6 +13,18 @@ enum {
   RVP_LATENCY_BUCKETS = RVP_LATENCY_ROWS * RVP_LATENCY_ROW
 };
 
+/* A moment of one run, as --from takes it. A merge knows none. */
+struct rvp_stamp {
+  bool is_known;
+  uint64_t moment;
+};
+
+/* A run's first record may begin before its cycle 0. */
+static inline struct rvp_stamp rvp_stamp_of(uint64_t moment) {
+  struct rvp_stamp stamp = {true, moment > INT64_MAX ? 0 : moment};
+  return stamp;
+}
+
 struct rvp_latency_bucket {
   uint32_t index;
   uint64_t count;
@@ -19,6 +32,7 @@ struct rvp_latency_bucket {
 
 struct rvp_latency {
   uint64_t count, sum, min, max;      /* Of completed calls. All 0 if there were none. */
+  struct rvp_stamp max_at;            /* When the longest began. */
   struct rvp_latency_bucket *buckets; /* Those in use, ascending. Owned. */
   uint32_t bucket_count;
 };
@@ -34,3 +48,6 @@ uint64_t rvp_latency_bucket_start(uint32_t bucket);
 
 /* By nearest rank, for `percent` from 1 to 100; 0 without completed calls. */
 uint64_t rvp_latency_percentile(const struct rvp_latency *latency, unsigned percent);
+
+/* False without memory. */
+bool rvp_latency_merge(struct rvp_latency *sum, const struct rvp_latency *input);

@@ -1,5 +1,6 @@
 #include "profile/lookup.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,20 +25,24 @@ static bool starts_with_name(const char *text, const char *name, size_t length) 
   return strchr("(.", *rest) && !strstr(rest, ")::{");
 }
 
-static bool has_name(const struct rvp_function *function, const char *name) {
-  size_t length = strlen(name);
-  if (!length) return false;
-  if (starts_with_name(function->name, name, length) ||
-      starts_with_name(function->symbol, name, length))
-    return true;
+static bool spells(const char *text, const char *name, size_t length) {
+  if (starts_with_name(text, name, length)) return true;
   /* A template's name starts with its return type. */
-  const char *parameters = strrchr(function->name, '(');
+  const char *parameters = strrchr(text, '(');
   int depth = 0;
-  for (const char *at = function->name; parameters && at < parameters; at++) {
+  for (const char *at = text; parameters && at < parameters; at++) {
     depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
     if (!depth && *at == ' ' && starts_with_name(at + 1, name, length)) return true;
   }
   return false;
+}
+
+static bool has_name(const struct rvp_function *function, const char *name) {
+  size_t length = strlen(name);
+  if (!length) return false;
+  for (uint32_t i = 0; i < function->alias_count; i++)
+    if (spells(function->aliases[i], name, length)) return true;
+  return spells(function->name, name, length) || starts_with_name(function->symbol, name, length);
 }
 
 static bool path_ends_with(const char *path, const char *end, size_t end_length) {
@@ -47,17 +52,32 @@ static bool path_ends_with(const char *path, const char *end, size_t end_length)
   return memcmp(tail, end, end_length) == 0 && (tail == path || tail[-1] == '/');
 }
 
-bool rvp_function_is_named(const struct rvp_function *function, const char *name) {
-  const char *colon = strchr(name, ':');
-  return has_name(function, name) ||
+static bool fits(const struct rvp_function *function, const char *pattern) {
+  for (uint32_t i = 0; i < function->alias_count; i++)
+    if (fnmatch(pattern, function->aliases[i], 0) == 0) return true;
+  return fnmatch(pattern, function->name, 0) == 0;
+}
+
+bool rvp_function_answers(const struct rvp_function *function, struct rvp_query query) {
+  bool (*matches)(const struct rvp_function *, const char *) = query.is_pattern ? fits : has_name;
+  const char *name = query.text, *colon = strchr(name, ':');
+  return matches(function, name) ||
          (colon && path_ends_with(function->file, name, (size_t)(colon - name)) &&
-          has_name(function, colon + 1));
+          matches(function, colon + 1));
+}
+
+static bool is_answered(const struct rvp_profile *profile, struct rvp_query query) {
+  for (uint32_t i = 0; i < profile->function_count; i++)
+    if (rvp_function_answers(&profile->functions[i], query)) return true;
+  return false;
 }
 
 bool rvp_require_function(const struct rvp_profile *profile, const char *name,
-                          struct rvp_error *error) {
-  for (uint32_t i = 0; i < profile->function_count; i++)
-    if (rvp_function_is_named(&profile->functions[i], name)) return true;
+                          struct rvp_query *query, struct rvp_error *error) {
+  *query = (struct rvp_query){.text = name};
+  if (is_answered(profile, *query)) return true;
+  query->is_pattern = strpbrk(name, "*?");
+  if (query->is_pattern && is_answered(profile, *query)) return true;
   struct rvp_suggester suggester = {.typed = name};
   for (uint32_t i = 0; i < profile->function_count; i++)
     rvp_suggest_offer(&suggester, profile->functions[i].name);
@@ -109,7 +129,8 @@ uint32_t *rvp_rank_functions(const struct rvp_profile *profile, enum rvp_functio
   *count = 0;
   if (!ranked) return NULL;
   for (uint32_t i = 0; i < profile->function_count; i++)
-    if (profile->functions[i].kind == kind) ranked[(*count)++] = i;
+    if (profile->functions[i].kind == kind && rvp_function_ran(&profile->functions[i]))
+      ranked[(*count)++] = i;
   rvp_sort_indices(ranked, *count, by_rank, &(struct ranking){profile, metric});
   return ranked;
 }

@@ -4,13 +4,19 @@
 #include "support/error.h"
 #include "support/order.h"
 
-/* By its name or its symbol, with or without C++ parameters, template arguments or a clone's
- * suffix, or as FILE:NAME. Several functions may answer to one name. */
-bool rvp_function_is_named(const struct rvp_function *function, const char *name);
+/* What a user has typed for a function. */
+struct rvp_query {
+  const char *text;
+  bool is_pattern; /* As a shell's. It is none if it names a function, as `operator*` may. */
+};
 
-/* Fails, with the nearest names, unless some function answers to `name`. */
+/* Makes the query. Fails, with the nearest names, unless some function answers to it. */
 bool rvp_require_function(const struct rvp_profile *profile, const char *name,
-                          struct rvp_error *error);
+                          struct rvp_query *query, struct rvp_error *error);
+
+/* By its name, its symbol or an alias, with or without C++ parameters, template arguments or a
+ * clone's suffix, or as FILE:NAME. Several functions may answer. */
+bool rvp_function_answers(const struct rvp_function *function, struct rvp_query query);
 
 /* NULL names the default metric. Fails with the names that the profile has. */
 bool rvp_find_metric(const struct rvp_profile *profile, const char *name, uint32_t *metric,
@@ -31,8 +37,14 @@ static inline uint32_t rvp_outermost_line(const struct rvp_profile *profile, uin
   return line;
 }
 
-/* The indices of the functions of one kind, by falling self cost, then total cost, then name. The
- * caller frees them. NULL without memory. */
+/* A profile may list a function that ran only outside the counted region, or that a filter dropped.
+ */
+static inline bool rvp_function_ran(const struct rvp_function *function) {
+  return function->calls || function->total[RVP_INSTRUCTIONS] || function->total[RVP_CYCLES];
+}
+
+/* The indices of the functions of one kind that ran, by falling self cost, then total cost, then
+ * name. The caller frees them. NULL without memory. */
 uint32_t *rvp_rank_functions(const struct rvp_profile *profile, enum rvp_function_kind kind,
                              uint32_t metric, uint32_t *count);
 

@@ -1,5 +1,7 @@
 /* Adds profiles up. The result is the same, index for index, in any order or grouping: every rule
- * here is associative and commutative, and merge_order.c sorts what they leave. */
+ * here is associative and commutative, and merge_order.c sorts what they leave. Only
+ * match.h depends on which profiles meet, so it comes last, and a later merge starts from the sum
+ * as it was before: `unjoined`. */
 #pragma once
 #include "profile/profile.h"
 #include "support/error.h"
@@ -17,4 +19,4 @@ bool rvp_merger_add(struct rvp_merger *merger, const struct rvp_profile *input,
 
 /* The sum of one or more profiles, which lasts as long as the merger. Nothing can be added
  * afterwards. NULL without memory. */
-const struct rvp_profile *rvp_merger_finish(struct rvp_merger *merger);
+struct rvp_profile *rvp_merger_finish(struct rvp_merger *merger);

@@ -5,7 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/rows.h"
+#include "profile/view.h"
 #include "support/printable.h"
+
+const char *const rvp_event_names[RVP_EVENT_KINDS] = {
+    [RVP_EVENT_START] = "start",         [RVP_EVENT_FIND] = "find",
+    [RVP_EVENT_LOSS] = "loss",           [RVP_EVENT_CALL] = "call",
+    [RVP_EVENT_TAIL_CALL] = "tail_call", [RVP_EVENT_TRAP] = "trap",
+    [RVP_EVENT_RETURN] = "return",       [RVP_EVENT_TRAP_RETURN] = "trap_return",
+    [RVP_EVENT_UNWIND] = "unwind",       [RVP_EVENT_LEAVE] = "leave",
+    [RVP_EVENT_SWITCH] = "switch"};
+
+const char *const rvp_ending_names[RVP_ENDING_COUNT] = {"",       "finished", "limit",
+                                                        "signal", "snapshot", "failed"};
 
 struct rvp_profile *rvp_profile_new(void) {
   struct rvp_profile *profile = calloc(1, sizeof *profile);
@@ -19,21 +32,28 @@ struct rvp_profile *rvp_profile_new(void) {
   return NULL;
 }
 
-void rvp_profile_free(struct rvp_profile *profile) {
+static void free_one(struct rvp_profile *profile) {
   if (!profile) return;
-  for (uint32_t i = 0; i < profile->function_count; i++)
-    free(profile->functions[i].latency.buckets);
-  for (uint32_t i = 0; i < profile->handler_count; i++) free(profile->handlers[i].latency.buckets);
-  for (uint32_t i = 0; i < profile->hart_count; i++) free(profile->harts[i].last_stack);
+  for (uint32_t i = 0; i < profile->alias_list_count; i++) free(profile->alias_lists[i]);
+  free(profile->alias_lists);
+  for (enum rvp_section_id id = 0; id < RVP_SECTION_COUNT; id++) {
+    for (uint32_t i = 0; i < *rvp_row_count(profile, id); i++)
+      rvp_release_row(id, rvp_row_at(profile, id, i));
+    free(rvp_row_at(profile, id, 0));
+  }
   for (uint32_t i = 0; i < profile->text_count; i++) free(profile->texts[i]);
-  void *arrays[] = {profile->functions,        profile->lines,        profile->locations,
-                    profile->contexts,         profile->elfs,         profile->harts,
-                    profile->sample_locations, profile->sample_costs, profile->tasks,
-                    profile->handlers,         profile->timeline,     profile->labels,
-                    profile->warnings,         profile->texts};
-  for (size_t i = 0; i < RVP_LENGTH(arrays); i++) free(arrays[i]);
+  free(profile->texts);
+  free(profile->sample_locations);
+  free(profile->sample_costs);
+  if (profile->view) rvp_view_free(profile->view);
+  free(profile->view);
   rvp_map_free(&profile->text_index);
   free(profile);
+}
+
+void rvp_profile_free(struct rvp_profile *profile) {
+  if (profile) free_one(profile->unjoined);
+  free_one(profile);
 }
 
 uint64_t rvp_hash_text(const char *text) {
@@ -69,14 +89,17 @@ bool rvp_profile_add_sample(struct rvp_profile *profile, uint32_t location, cons
   return true;
 }
 
-bool rvp_profile_warn(struct rvp_profile *profile, const char *format, ...) {
+bool rvp_profile_warn(struct rvp_profile *profile, struct rvp_doubt doubt, const char *format,
+                      ...) {
   char *text;
   va_list arguments;
   va_start(arguments, format);
   int length = vasprintf(&text, format, arguments);
   va_end(arguments);
   if (length < 0) return false;
-  const char *warning = rvp_profile_text(profile, text);
+  doubt.code = rvp_profile_text(profile, doubt.code);
+  struct rvp_warning warning = {rvp_profile_text(profile, text), doubt};
   free(text);
-  return warning && RVP_APPEND(profile->warnings, profile->warning_count, &warning);
+  return warning.text && doubt.code &&
+         RVP_APPEND(profile->warnings, profile->warning_count, &warning);
 }

@@ -5,29 +5,43 @@
  * only if the pointers are equal. */
 #pragma once
 #include "isa/class.h"
+#include "profile/event_kind.h"
 #include "profile/latency.h"
 #include "support/map.h"
 
 /* A cost is an array indexed by metric. The user's counters follow the first two. */
 enum { RVP_INSTRUCTIONS, RVP_CYCLES, RVP_FIRST_COUNTER, RVP_MAX_METRICS = RVP_FIRST_COUNTER + 8 };
 
+/* Functions are stored and sorted kind by kind, in this order. */
 enum rvp_function_kind {
   RVP_OUT_OF_LINE, /* Also 0xADDR and [unknown]. The self costs of these sum to the totals. */
   RVP_INLINED,     /* Appears only in lines. */
   RVP_PSEUDO       /* [trap], [ecall N], [exception], [truncated] */
 };
 
+/* Where runs disagree about a function, a merge takes the later of these. */
 enum rvp_category { RVP_USER, RVP_LIBRARY, RVP_RUNTIME, RVP_TRAP_HANDLER, RVP_CATEGORY_COUNT };
 
 enum { RVP_MOST_NAMESAKES = 1 << 28 };
+
+/* Where a function stands among all of its name in its program, whether they ran or not. */
+struct rvp_standing {
+  uint32_t count;      /* Of them all, or 0 if unknown. */
+  uint32_t position;   /* By address. */
+  uint32_t path_parts; /* How many at the end tell its file from theirs, or 0 if none do. */
+};
 
 struct rvp_function {
   const char *name;   /* Demangled. Two functions may share one. */
   const char *symbol; /* As in the ELF. */
   const char *file;   /* Of its declaration, or "". */
   uint32_t line;
-  uint32_t namesake; /* Its rank in its program, among functions that ran or not; see catalog.h. */
-  uint32_t elf;      /* Or RVP_NONE. */
+  uint32_t namesake; /* Its rank by path among those with its name and its file's base name. */
+  struct rvp_standing standing;
+  const char *const
+      *aliases; /* Its other names, sorted. NULL if from release 1, which kept none. */
+  uint32_t alias_count;
+  uint32_t elf; /* Or RVP_NONE. */
   uint64_t address, size;
   enum rvp_function_kind kind;
   enum rvp_category category;
@@ -37,6 +51,9 @@ struct rvp_function {
   uint64_t self[RVP_MAX_METRICS], total[RVP_MAX_METRICS];
   uint64_t mix[RVP_CLASS_COUNT]; /* Sums to its self instructions. */
   struct rvp_latency latency;
+  uint64_t max_elapsed; /* Its longest call, with interrupts and other tasks; see `has_elapsed`. */
+  struct rvp_stamp max_elapsed_at;
+  uint64_t max_interrupts_off; /* The longest stretch that it or its callees began. */
   uint64_t max_stack; /* Bytes below its caller's sp, callees included; see `has_stack_use`. */
 };
 
@@ -64,12 +81,14 @@ struct rvp_context {
   uint32_t hart;      /* An index into `harts`; the same as the parent's. */
   uint64_t calls;     /* May be 0 with a cost (never seen entered), or more with none. */
   uint32_t first_sample, sample_count; /* Its self cost. */
+  uint32_t task; /* In a root, one of `task_instances` if it is a task's. Otherwise RVP_NONE. */
 };
 
 struct rvp_elf {
   const char *path, *build_id;
   unsigned xlen;
   const char *arch; /* "rv32i2p1_m2p0_zbb1p0", for objdump; or "". */
+  bool is_stripped; /* Its code ran, and no symbol table named it. */
 };
 
 struct rvp_hart {
@@ -89,11 +108,65 @@ struct rvp_task {
   uint64_t peak_stack;
 };
 
+/* One task. Its cost is that of the stacks under its roots, without interrupts. */
+struct rvp_task_instance {
+  const char *name; /* No other task of its run has it. */
+  uint32_t entry;
+  bool is_idle; /* It is a kernel's idle task. */
+  uint64_t starts, resumes;
+  uint64_t cost[RVP_MAX_METRICS];
+  uint64_t peak_stack;
+};
+
 /* The function that traps enter, looking through a vector table's jump. */
 struct rvp_handler {
   uint32_t function;
   uint64_t count;
   struct rvp_latency latency; /* From the trap to its return. */
+};
+
+struct rvp_trap_cause {
+  bool is_interrupt;
+  uint64_t cause, count;      /* The cause is mcause without the interrupt bit. */
+  struct rvp_latency latency; /* From the trap to its return. */
+};
+
+/* The stretches for which one function has masked interrupts. A trap's masking is its handler's. */
+struct rvp_interrupts_off {
+  uint32_t function;
+  uint64_t count, total, longest;
+  struct rvp_stamp longest_at;
+  uint32_t *stack, depth; /* Functions, root first, where the longest began. Owned. */
+};
+
+/* Their order, for qsort. */
+int rvp_longest_first(const void *a, const void *b);
+
+/* One interrupt request line. */
+struct rvp_request_line {
+  uint32_t line;              /* Its bit in mip, and so its cause. */
+  struct rvp_latency latency; /* From its rise to its handler's first instruction. */
+  /* When the longest began: who had interrupts masked, or RVP_NONE, and what ran. Owned. */
+  uint32_t masker, *stack, depth;
+};
+
+/* One step of the history. In each lane, those that open and close frames nest, and all are closed.
+ */
+struct rvp_history_event {
+  uint64_t moment; /* As --from takes it. It never falls within a lane. */
+  enum rvp_event_kind kind;
+  uint32_t function;
+  uint32_t task; /* One of `task_instances`, or RVP_NONE. */
+  uint32_t hart; /* An index into `harts`. */
+  uint32_t lane; /* One stack. Another task may get it once all its frames are closed. */
+};
+
+/* A part of a period's time, in the default metric. */
+struct rvp_period_share {
+  uint32_t period;
+  uint32_t task; /* One of `task_instances`. With none and neither flag, it is all other tasks'. */
+  bool is_interrupts, is_sleep;
+  uint64_t time;
 };
 
 /* A stretch of the run. All but the last hold the same number of instructions. */
@@ -107,14 +180,45 @@ struct rvp_label {
   const char *key, *value;
 };
 
+#define RVP_NO_ADDRESS UINT64_MAX
+
+/* Why a figure may be off. Its code never changes meaning, so scripts can rely on it. */
+struct rvp_doubt {
+  const char *code;  /* One of those in docs/warnings.md. */
+  uint64_t count;    /* How often it happened. */
+  uint64_t first_pc; /* Or RVP_NO_ADDRESS. */
+};
+
+struct rvp_warning {
+  const char *text;
+  struct rvp_doubt doubt;
+};
+
+/* How a run ended, from best to worst: a merge has the greatest. Release 1 stored none. */
+enum rvp_ending {
+  RVP_ENDING_UNSTATED,
+  RVP_ENDING_FINISHED,
+  RVP_ENDING_LIMIT,
+  RVP_ENDING_SIGNAL,
+  RVP_ENDING_SNAPSHOT,
+  RVP_ENDING_FAILED,
+  RVP_ENDING_COUNT
+};
+
+/* As in profile.json. The first is "". */
+extern const char *const rvp_ending_names[RVP_ENDING_COUNT];
+
 struct rvp_profile {
   bool has_cycles;    /* If not, all cycle costs are 0 and no output mentions them. */
   bool has_stack_use; /* The source reported sp. If not, stack figures are unknown, not 0. */
+  bool has_elapsed;   /* Every run timed its functions' longest calls; release 1 did not. */
+  bool has_masking;   /* Every run could see when interrupts were masked. */
   uint32_t metric_count;
   const char *metric_names[RVP_MAX_METRICS];
   uint64_t totals[RVP_MAX_METRICS];
   uint64_t clock_hz; /* Or 0. */
   uint64_t runs;     /* 1 unless merged. */
+  enum rvp_ending ending;
 
   struct rvp_function *functions;
   struct rvp_line *lines;
@@ -131,12 +235,28 @@ struct rvp_profile {
   struct rvp_hart *harts; /* Ascending ids. With several, outputs put [hart N] above each root. */
   struct rvp_task *tasks;
   struct rvp_handler *handlers;
-  struct rvp_period *timeline; /* Empty in a merged profile. */
+  struct rvp_period *timeline;        /* Empty in a merged profile. */
+  struct rvp_trap_cause *trap_causes; /* Of those traps whose source gave one. */
+  struct rvp_task_instance *task_instances;
+  struct rvp_interrupts_off *interrupts_off; /* Longest first. */
+  struct rvp_request_line *request_lines;
+  struct rvp_period_share *period_shares; /* Empty where one task has all the time. */
+  struct rvp_history_event *history;      /* Empty in a merged profile. */
+  uint32_t task_instance_count, interrupts_off_count, request_line_count, period_share_count,
+      event_count;
   struct rvp_label *labels;
-  const char **warnings;
-  uint32_t elf_count, hart_count, task_count, handler_count, period_count, label_count,
-      warning_count;
+  struct rvp_warning *warnings;
+  uint32_t elf_count, hart_count, task_count, handler_count, period_count, trap_cause_count,
+      label_count, warning_count;
 
+  struct rvp_view *view; /* Or NULL; see rvp_view_keep. */
+
+  /* In a sum that joined functions of differing builds: the sum before that, for later merges to
+   * start from. Owned, or NULL. It has none of its own. */
+  struct rvp_profile *unjoined;
+
+  const char ***alias_lists; /* Those that functions point to. */
+  uint32_t alias_list_count;
   char **texts;
   uint32_t text_count;
   struct rvp_map text_index;
@@ -156,8 +276,14 @@ const char *rvp_profile_text(struct rvp_profile *profile, const char *text);
 /* Both are false without memory. A sample goes to the last context, and needs the final
  * metric_count. */
 bool rvp_profile_add_sample(struct rvp_profile *profile, uint32_t location, const uint64_t *cost);
-bool rvp_profile_warn(struct rvp_profile *profile, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+bool rvp_profile_warn(struct rvp_profile *profile, struct rvp_doubt doubt, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* A doubt about the run as a whole, which has no address. */
+static inline struct rvp_doubt rvp_doubt_of(const char *code, uint64_t count) {
+  struct rvp_doubt doubt = {code, count, RVP_NO_ADDRESS};
+  return doubt;
+}
 
 static inline uint64_t *rvp_sample_cost(const struct rvp_profile *profile, uint32_t sample) {
   return &profile->sample_costs[(size_t)sample * profile->metric_count];

@@ -5,4 +5,4 @@
 char *rvp_function_name(const struct rvp_tracker *tracker, uint32_t function);
 
 /* Where a function that no symbol covers starts. */
-uint64_t rvp_unnamed_address(const struct rvp_tracker *tracker, uint32_t function);
+uint64_t rvp_nameless_entry(const struct rvp_tracker *tracker, uint32_t function);

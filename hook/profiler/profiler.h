@@ -2,10 +2,11 @@
 #pragma once
 #include "options/options.h"
 #include "profile/profile.h"
-#include "track/event.h"
+#include "stack/history.h"
 
 struct rvp_progress {
   uint64_t records;      /* Trapping ones too. 0: nothing has arrived. */
+  uint64_t refused;      /* Those of harts beyond --max-harts. */
   uint64_t instructions; /* Inside the counted region or not. */
   bool has_cycles;
   unsigned xlen;     /* The first ELF's, or 0. */
@@ -22,7 +23,20 @@ struct rvp_profile *rvp_profiler_snapshot(rvprof *profiler, struct rvp_error *er
 
 struct rvp_progress rvp_profiler_progress(const rvprof *profiler);
 
-void rvp_profiler_observe(rvprof *profiler, rvp_observer *observer, void *context);
+/* The ELFs. Any thread may look addresses up in them. */
+const struct rvp_image *rvp_profiler_image(const rvprof *profiler);
+
+/* Has `listener` hear each event as it happens, which costs the shortcuts. Call it before the first
+ * record. */
+void rvp_profiler_listen(rvprof *profiler, rvp_event_listener *listener, void *context);
+
+/* rvprof_retire_block without its checks and its copy. The block must be valid, and its code
+ * readable for RVP_BLOCK_PADDING bytes past its end. Its pc, length and code are used up. */
+enum { RVP_BLOCK_PADDING = 16 };
+enum rvprof_status rvp_profiler_retire_block(rvprof *profiler, struct rvprof_block *block);
+
+/* Whether a block should end with this instruction, for its figures to be exact. */
+bool rvp_ends_block(uint32_t word, unsigned xlen);
 
 /* The demangled, printable name of a function in an event or in the progress. The caller frees it.
  * NULL without memory. */

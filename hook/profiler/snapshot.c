@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/figures.h"
-#include "track/timeline.h"
+#include "count/tasks.h"
+#include "profiler/task_names.h"
 
 /* A later value of a key replaces an earlier one. */
 static bool add_label(struct rvp_profile *profile, const char *pair) {
@@ -25,7 +25,10 @@ static bool add_label(struct rvp_profile *profile, const char *pair) {
 static bool describe_run(const struct rvp_tracker *tracker, struct rvp_profile *profile) {
   const struct rvp_options *options = tracker->options;
   profile->has_cycles = tracker->has_cycles;
-  profile->has_stack_use = tracker->has_sp;
+  profile->has_stack_use = tracker->rules.has_sp;
+  profile->has_elapsed = true;
+  /* A source that gives registers loses one only at a gap, which costs one stretch at most. */
+  profile->has_masking = tracker->rules.has_sp || !tracker->rules.has_unseen_masking;
   profile->clock_hz = options->clock_hz;
   for (uint32_t i = 0; i < options->counters.count; i++) {
     const char *name = rvp_profile_text(profile, options->counters.items[i]);
@@ -34,11 +37,12 @@ static bool describe_run(const struct rvp_tracker *tracker, struct rvp_profile *
   }
   for (uint32_t i = 0; i < options->labels.count; i++)
     if (!add_label(profile, options->labels.items[i])) return false;
-  for (uint32_t i = 0; i < rvp_image_file_count(tracker->image); i++) {
-    const struct rvp_image_file *file = rvp_image_file(tracker->image, i);
+  for (uint32_t i = 0; i < rvp_image_file_count(tracker->codes.image); i++) {
+    const struct rvp_image_file *file = rvp_image_file(tracker->codes.image, i);
     struct rvp_elf elf = {rvp_profile_text(profile, file->path),
                           rvp_profile_text(profile, file->build_id), file->isa.xlen,
-                          rvp_profile_text(profile, file->isa.arch ? file->isa.arch : "")};
+                          rvp_profile_text(profile, file->isa.arch ? file->isa.arch : ""),
+                          .is_stripped = false};
     if (!elf.path || !elf.arch || !elf.build_id ||
         !RVP_APPEND(profile->elfs, profile->elf_count, &elf))
       return false;
@@ -54,17 +58,18 @@ static int by_id(const void *a, const void *b) {
 static bool add_harts(struct rvp_symbolizer *symbolizer) {
   const struct rvp_tracker *tracker = symbolizer->tracker;
   struct rvp_profile *profile = symbolizer->profile;
-  for (uint32_t i = 0; i < tracker->hart_count; i++) {
-    const struct rvp_hart_state *state = &tracker->harts[i];
-    const struct rvp_code *latest = rvp_latest_code(tracker, state);
+  for (uint32_t i = 0; i < tracker->harts.count; i++) {
+    const struct rvp_tracked_hart *tracked = rvp_table_row(&tracker->harts, i);
+    const struct rvp_hart_state *state = &tracked->state;
+    const struct rvp_code *latest = rvp_latest_code(tracker, tracked);
     struct rvp_hart added = {.id = state->id,
-                             .peak_stack = (uint64_t)state->peak_stack,
+                             .peak_stack = (uint64_t)tracked->counts.peak_stack,
                              .last_pc = latest ? latest->pc : 0};
     if (!RVP_APPEND(profile->harts, profile->hart_count, &added)) return false;
     struct rvp_hart *hart = &profile->harts[i];
-    for (uint32_t index = 0; index < state->stack->depth; index++) {
-      bool stands_for_many = state->stack->folded && index == tracker->max_depth;
-      uint32_t frames[] = {rvp_bracketed(tracker, RVP_TRUNCATED_FRAME),
+    for (uint32_t index = 0; latest && index < state->stack->depth; index++) {
+      bool stands_for_many = state->stack->folded && index == tracker->counters.max_depth;
+      uint32_t frames[] = {rvp_bracketed(&tracker->codes, RVP_TRUNCATED_FRAME),
                            state->stack->frames[index].function};
       for (size_t j = !stands_for_many; j < RVP_LENGTH(frames); j++) {
         uint32_t function = rvp_symbolize_function(symbolizer, frames[j]);
@@ -77,57 +82,20 @@ static bool add_harts(struct rvp_symbolizer *symbolizer) {
   return true;
 }
 
-static bool add_timeline(struct rvp_symbolizer *symbolizer) {
-  const struct rvp_timeline *timeline = &symbolizer->tracker->timeline;
-  struct rvp_profile *profile = symbolizer->profile;
-  struct rvp_period_counts open = rvp_timeline_open_period(symbolizer->tracker);
-  for (uint32_t i = 0; i < timeline->count + (open.instructions || open.cycles); i++) {
-    const struct rvp_period_counts *counts = i < timeline->count ? &timeline->closed[i] : &open;
-    struct rvp_period period = {counts->instructions, counts->cycles, counts->max_depth, RVP_NONE};
-    if (counts->leaders[0].cost)
-      period.hottest = rvp_symbolize_function(symbolizer, counts->leaders[0].function);
-    if (!RVP_APPEND(profile->timeline, profile->period_count, &period)) return false;
-  }
-  return true;
-}
-
-static bool copy_latency(const struct rvp_tracker *tracker, const struct rvp_latency_counts *counts,
-                         struct rvp_latency *latency) {
-  *latency = (struct rvp_latency){.sum = counts->sum, .min = counts->min, .max = counts->max};
-  for (uint32_t row = 0; row < RVP_LATENCY_ROWS; row++) {
-    for (uint32_t column = 0; counts->rows[row] && column < RVP_LATENCY_ROW; column++) {
-      struct rvp_latency_bucket bucket = {row * RVP_LATENCY_ROW + column,
-                                          tracker->latency_rows[counts->rows[row]][column]};
-      latency->count += bucket.count;
-      if (bucket.count && !RVP_APPEND(latency->buckets, latency->bucket_count, &bucket))
-        return false;
-    }
-  }
-  return true;
-}
-
 static void add_what_the_tree_hides(const struct rvp_function_counts *counts, uint32_t metric_count,
                                     struct rvp_function *function) {
   function->calls += counts->cut_calls;
   function->primitive_calls += counts->cut_primitive_calls;
   rvp_cost_add(function->self, counts->cut_self, metric_count);
   rvp_cost_add(function->total, counts->cut_total, metric_count);
-  /* Beyond --max-depth a total can miss the frames that were folded away. */
-  for (uint32_t metric = 0; metric < metric_count; metric++)
-    if (function->total[metric] < function->self[metric])
-      function->total[metric] = function->self[metric];
-  function->mix[RVP_CLASS_OTHER] = function->self[RVP_INSTRUCTIONS];
-  for (size_t i = 0; i < RVP_CLASS_OTHER; i++) {
-    function->mix[i] += counts->siteless_mix[i];
-    function->mix[RVP_CLASS_OTHER] -= function->mix[i];
-  }
+  for (size_t i = 0; i < RVP_CLASS_OTHER; i++) function->mix[i] += counts->siteless_mix[i];
 }
 
 static bool add_function_figures(struct rvp_symbolizer *symbolizer, uint32_t tracked) {
   const struct rvp_tracker *tracker = symbolizer->tracker;
-  const struct rvp_function_counts *counts = &tracker->functions[tracked];
+  const struct rvp_function_counts *counts = &tracker->counters.functions[tracked];
   struct rvp_profile *profile = symbolizer->profile;
-  bool is_hidden = counts->cut_calls || counts->traps_handled;
+  bool is_hidden = counts->cut_calls || counts->traps.count;
   for (uint32_t metric = 0; metric < profile->metric_count; metric++)
     is_hidden |= counts->cut_self[metric] || counts->cut_total[metric];
   if (!is_hidden && rvp_map_get(&symbolizer->functions, tracked, 0) == RVP_NONE) return true;
@@ -137,24 +105,49 @@ static bool add_function_figures(struct rvp_symbolizer *symbolizer, uint32_t tra
   struct rvp_function *function = &profile->functions[index];
   add_what_the_tree_hides(counts, profile->metric_count, function);
   function->max_stack = (uint64_t)counts->max_stack;
-  if (!copy_latency(tracker, &counts->latency, &function->latency)) return false;
-  if (!counts->traps_handled) return true;
+  function->max_elapsed = counts->max_elapsed;
+  function->max_interrupts_off = counts->masking.longest_within;
+  if (counts->latency.ceiling) function->max_elapsed_at = rvp_stamp_of(counts->max_elapsed_at);
+  if (!rvp_snapshot_latency(tracker, &counts->latency, &function->latency)) return false;
+  if (!counts->traps.count) return true;
   function->category = RVP_TRAP_HANDLER;
-  struct rvp_handler handler = {.function = index, .count = counts->traps_handled};
+  struct rvp_handler handler = {.function = index, .count = counts->traps.count};
   return RVP_APPEND(profile->handlers, profile->handler_count, &handler) &&
-         copy_latency(tracker, &counts->trap_latency,
-                      &profile->handlers[profile->handler_count - 1].latency);
+         rvp_snapshot_latency(tracker, &counts->traps.duration,
+                              &profile->handlers[profile->handler_count - 1].latency);
+}
+
+static bool name_tasks(const struct rvp_symbolizer *symbolizer) {
+  struct rvp_profile *profile = symbolizer->profile;
+  struct rvp_task_names names;
+  const struct rvp_tracker *tracker = symbolizer->tracker;
+  bool ok = rvp_task_names_find(&names, tracker, tracker->counters.tasks->rows.count);
+  for (uint32_t i = 0; ok && i < names.count; i++) {
+    uint32_t index = rvp_map_get(&symbolizer->tasks, i, 0);
+    if (index == RVP_NONE) continue;
+    profile->task_instances[index].is_idle =
+        names.items[i].is_idle ||
+        tracker->codes.facts[rvp_task_at(&tracker->counters, i)->entry].is_scheduler;
+    ok = (profile->task_instances[index].name = rvp_profile_text(profile, names.items[i].text));
+  }
+  if (ok && names.unused_renaming)
+    ok = rvp_profile_warn(profile, rvp_doubt_of("task-not-found", 1),
+                          "--task-name=%s renames no task that has run", names.unused_renaming);
+  rvp_task_names_free(&names);
+  return ok;
 }
 
 static bool fill(struct rvp_symbolizer *symbolizer) {
   const struct rvp_tracker *tracker = symbolizer->tracker;
   if (!describe_run(tracker, symbolizer->profile) || !add_harts(symbolizer) ||
-      !rvp_snapshot_tree(symbolizer) || !add_timeline(symbolizer) || symbolizer->failed ||
-      !rvp_figures_from_tree(symbolizer->profile))
+      !rvp_snapshot_tree(symbolizer) || !rvp_snapshot_time(symbolizer) ||
+      !rvp_snapshot_history(symbolizer) || symbolizer->failed)
     return false;
-  for (uint32_t function = 0; function < rvp_function_count(tracker); function++)
+  for (uint32_t function = 0; function < rvp_function_count(&tracker->codes); function++)
     if (!add_function_figures(symbolizer, function)) return false;
-  return rvp_snapshot_namesakes(symbolizer) && rvp_snapshot_warnings(tracker, symbolizer->profile);
+  return name_tasks(symbolizer) && rvp_snapshot_namesakes(symbolizer) &&
+         rvp_snapshot_elf_warnings(symbolizer->image, symbolizer->profile) &&
+         rvp_snapshot_warnings(tracker, symbolizer->profile);
 }
 
 struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_image *image) {

@@ -2,7 +2,8 @@
 #pragma once
 #include "profiler/symbolize.h"
 
-/* The tracker must be settled. NULL without memory. */
+/* Copies what the tracker, which must be settled, has counted. The simulation waits for this, so
+ * all that follows from the tree is left to rvp_figures_complete. NULL without memory. */
 struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_image *image);
 
 /* Its parts. Each is false without memory. */
@@ -11,7 +12,18 @@ struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_i
  * be there. */
 bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer);
 
+/* Adds the timeline, and the figures of traps and interrupts. */
+bool rvp_snapshot_time(struct rvp_symbolizer *symbolizer);
+
+bool rvp_snapshot_latency(const struct rvp_tracker *tracker,
+                          const struct rvp_latency_counts *counts, struct rvp_latency *latency);
+
+bool rvp_snapshot_history(struct rvp_symbolizer *symbolizer);
+
 /* Ranks each function among its namesakes in the ELFs. The functions must be there. */
 bool rvp_snapshot_namesakes(const struct rvp_symbolizer *symbolizer);
+
+/* Also marks the ELFs that are stripped. The functions must be there, with their lines. */
+bool rvp_snapshot_elf_warnings(const struct rvp_image *image, struct rvp_profile *profile);
 
 bool rvp_snapshot_warnings(const struct rvp_tracker *tracker, struct rvp_profile *profile);

@@ -4,22 +4,31 @@
 #include <string.h>
 
 #include "image/source.h"
-#include "profile/catalog.h"
+#include "profile/namesakes.h"
 #include "profiler/snapshot.h"
 #include "support/order.h"
-
-struct namesake {
-  struct rvp_function place; /* Only what orders it is set. */
-  uint32_t function;         /* In the profile, or RVP_NONE. */
-};
 
 static int by_name(uint32_t a, uint32_t b, const void *image) {
   return strcmp(rvp_image_symbol(image, a)->name, rvp_image_symbol(image, b)->name);
 }
 
-static int by_rank(const void *left, const void *right) {
-  const struct namesake *a = left, *b = right;
-  return rvp_compare_ranks(&a->place, &b->place);
+/* Inner labels rank after all functions, so that they move no function's rank. */
+static bool list_namesakes(struct rvp_image *image, const uint32_t *symbols, uint32_t count,
+                           struct rvp_function *group) {
+  uint32_t functions = 0;
+  for (uint32_t i = 0; i < count; i++) functions += !rvp_image_symbol(image, symbols[i])->is_inner;
+  for (uint32_t i = 0; i < count; i++) {
+    const struct rvp_symbol *symbol = rvp_image_symbol(image, symbols[i]);
+    struct rvp_declaration declaration;
+    if (!rvp_source_declaration(image, symbols[i], &declaration)) return false;
+    group[i] = (struct rvp_function){.name = symbol->name,
+                                     .symbol = symbol->name,
+                                     .file = declaration.file,
+                                     .line = declaration.line,
+                                     .namesake = symbol->is_inner ? functions : 0,
+                                     .address = symbol->address};
+  }
+  return true;
 }
 
 static bool rank_group(const struct rvp_symbolizer *symbolizer, const uint32_t *symbols,
@@ -28,23 +37,33 @@ static bool rank_group(const struct rvp_symbolizer *symbolizer, const uint32_t *
   for (uint32_t i = 0; i < count; i++)
     any_ran |= rvp_map_get(&symbolizer->functions, symbols[i], 0) != RVP_NONE;
   if (!any_ran || count < 2) return true;
-  struct namesake *group = calloc(count, sizeof *group);
-  bool ok = group;
+  struct rvp_function *group = calloc(count, sizeof *group);
+  bool ok = group && list_namesakes(symbolizer->image, symbols, count, group) &&
+            rvp_namesakes_describe(group, count);
   for (uint32_t i = 0; ok && i < count; i++) {
-    const struct rvp_symbol *symbol = rvp_image_symbol(symbolizer->image, symbols[i]);
-    struct rvp_declaration declaration = {0};
-    ok = rvp_source_declaration(symbolizer->image, symbols[i], &declaration);
-    group[i] = (struct namesake){{symbol->name, symbol->name, declaration.file, declaration.line,
-                                  .address = symbol->address},
-                                 rvp_map_get(&symbolizer->functions, symbols[i], 0)};
-  }
-  if (ok) qsort(group, count, sizeof *group, by_rank);
-  for (uint32_t i = 0, rank = 0; ok && i < count; i++) {
-    rank = i && !rvp_compare_identities(&group[i - 1].place, &group[i].place, 1) ? rank + 1 : 0;
-    if (group[i].function != RVP_NONE)
-      symbolizer->profile->functions[group[i].function].namesake = rank;
+    uint32_t function = rvp_map_get(&symbolizer->functions, symbols[i], 0);
+    if (function == RVP_NONE) continue;
+    symbolizer->profile->functions[function].namesake = group[i].namesake;
+    symbolizer->profile->functions[function].standing = group[i].standing;
   }
   free(group);
+  return ok;
+}
+
+/* Two symbols may demangle alike, as a class's destructors do. A standing counts only one symbol's
+ * functions, so it is withdrawn, and a catalog goes by those that are listed. */
+static bool withdraw_partial_standings(struct rvp_profile *profile) {
+  struct rvp_map firsts = {0};
+  bool ok = true;
+  for (uint32_t i = 0; ok && i < profile->function_count; i++) {
+    struct rvp_function *function = &profile->functions[i];
+    uint32_t *first = rvp_map_slot(&firsts, (uintptr_t)function->name, function->kind);
+    ok = first;
+    if (ok && *first == RVP_NONE) *first = i;
+    if (ok && profile->functions[*first].symbol != function->symbol)
+      function->standing = (struct rvp_standing){0};
+  }
+  rvp_map_free(&firsts);
   return ok;
 }
 
@@ -57,5 +76,5 @@ bool rvp_snapshot_namesakes(const struct rvp_symbolizer *symbolizer) {
     ok = rank_group(symbolizer, order + first, end - first);
   }
   free(order);
-  return ok;
+  return ok && withdraw_partial_standings(symbolizer->profile);
 }

@@ -2,14 +2,33 @@
 
 #include <stdlib.h>
 
+#include "count/tasks.h"
 #include "image/demangle.h"
-#include "image/source.h"
+#include "image/origin.h"
+#include "profile/aliases.h"
 #include "profiler/names.h"
-#include "track/code.h"
 
 static uint32_t give_up(struct rvp_symbolizer *symbolizer) {
   symbolizer->failed = true;
   return RVP_NONE;
+}
+
+/* A mangled alias is stored in both its forms. False without memory. */
+static bool add_aliases(struct rvp_profile *profile, struct rvp_function *function,
+                        const struct rvp_declaration *declaration) {
+  size_t count = declaration->alias_count;
+  const char **names = calloc(2 * count + 1, sizeof *names);
+  bool ok = names;
+  for (size_t i = 0; ok && i < count; i++) {
+    char *demangled = rvp_demangle(declaration->aliases[i]);
+    names[i] = declaration->aliases[i];
+    names[count + i] = demangled ? rvp_profile_text(profile, demangled) : NULL;
+    ok = names[count + i];
+    free(demangled);
+  }
+  ok = ok && rvp_aliases_add(profile, function, names, 2 * declaration->alias_count);
+  free(names);
+  return ok;
 }
 
 /* Takes over `name`, which may be NULL. */
@@ -28,6 +47,7 @@ static uint32_t add_function(struct rvp_symbolizer *symbolizer, struct rvp_funct
   function.category =
       function.kind == RVP_PSEUDO ? function.category : categories[declaration->origin];
   if (!function.name || !function.symbol || !function.file ||
+      !add_aliases(profile, &function, declaration) ||
       !RVP_APPEND(profile->functions, profile->function_count, &function))
     return give_up(symbolizer);
   return profile->function_count - 1;
@@ -41,22 +61,50 @@ uint32_t rvp_symbolize_function(struct rvp_symbolizer *symbolizer, uint32_t func
 
   struct rvp_function added = {.elf = RVP_NONE};
   struct rvp_declaration declaration = {.file = ""};
-  if (function < tracker->symbol_count) {
+  if (function < tracker->codes.symbol_count) {
     const struct rvp_symbol *symbol = rvp_image_symbol(symbolizer->image, function);
     if (!rvp_source_declaration(symbolizer->image, function, &declaration))
       return give_up(symbolizer);
-    declaration.symbol = symbol->name;
-    added = (struct rvp_function){
-        .elf = symbol->file, .address = symbol->address, .size = symbol->size};
-  } else if (function < rvp_bracketed(tracker, RVP_UNKNOWN_FRAME)) {
+    added = (struct rvp_function){.elf = symbol->file,
+                                  .address = symbol->address,
+                                  .size = symbol->size,
+                                  .standing = {.count = 1, .path_parts = 1}};
+  } else if (function < rvp_bracketed(&tracker->codes, RVP_UNKNOWN_FRAME)) {
     added.kind = RVP_PSEUDO;
-    if (function != rvp_bracketed(tracker, RVP_TRUNCATED_FRAME)) added.category = RVP_TRAP_HANDLER;
-  } else if (function > rvp_bracketed(tracker, RVP_UNKNOWN_FRAME)) {
-    added.address = rvp_unnamed_address(tracker, function);
+    if (function != rvp_bracketed(&tracker->codes, RVP_TRUNCATED_FRAME))
+      added.category = RVP_TRAP_HANDLER;
+  } else if (function > rvp_bracketed(&tracker->codes, RVP_UNKNOWN_FRAME)) {
+    added.address = rvp_nameless_entry(tracker, function);
     added.elf = rvp_image_place(symbolizer->image, added.address).file;
   }
   return *slot =
              add_function(symbolizer, added, rvp_function_name(tracker, function), &declaration);
+}
+
+uint32_t rvp_symbolize_task(struct rvp_symbolizer *symbolizer, uint32_t task) {
+  if (task == RVP_NONE) return RVP_NONE;
+  struct rvp_profile *profile = symbolizer->profile;
+  uint32_t *slot = rvp_map_slot(&symbolizer->tasks, task, 0);
+  if (!slot) return give_up(symbolizer);
+  if (*slot != RVP_NONE) return *slot;
+  const struct rvp_task_counts *counts = rvp_task_at(&symbolizer->tracker->counters, task);
+  struct rvp_task_instance added = {.entry = rvp_symbolize_function(symbolizer, counts->entry),
+                                    .starts = counts->starts,
+                                    .resumes = counts->resumes,
+                                    .peak_stack = (uint64_t)counts->peak_stack};
+  if (!RVP_APPEND(profile->task_instances, profile->task_instance_count, &added))
+    return give_up(symbolizer);
+  return *slot = profile->task_instance_count - 1;
+}
+
+/* The profile's harts have ascending ids. */
+uint32_t rvp_symbolize_hart(const struct rvp_symbolizer *symbolizer, uint32_t hart) {
+  const struct rvp_tracked_hart *tracked = rvp_table_row(&symbolizer->tracker->harts, hart);
+  const struct rvp_profile *profile = symbolizer->profile;
+  uint32_t first = 0;
+  for (uint32_t count = profile->hart_count; count > 1; count -= count / 2)
+    if (profile->harts[first + count / 2].id <= tracked->state.id) first += count / 2;
+  return first;
 }
 
 static uint32_t inlined_function(struct rvp_symbolizer *symbolizer,
@@ -65,36 +113,34 @@ static uint32_t inlined_function(struct rvp_symbolizer *symbolizer,
   const char *file = rvp_profile_text(symbolizer->profile, declaration->file);
   uint32_t *slot = rvp_map_slot(&symbolizer->inlined, (uintptr_t)symbol, (uintptr_t)file);
   if (!symbol || !file || !slot) return give_up(symbolizer);
-  if (*slot == RVP_NONE)
-    *slot = add_function(symbolizer, (struct rvp_function){.kind = RVP_INLINED, .elf = elf},
-                         rvp_demangle(declaration->symbol), declaration);
-  return *slot;
+  if (*slot != RVP_NONE) return *slot;
+  struct rvp_declaration classed = *declaration;
+  classed.origin = rvp_origin_of(declaration->symbol, declaration->file);
+  return *slot = add_function(symbolizer, (struct rvp_function){.kind = RVP_INLINED, .elf = elf},
+                              rvp_demangle(declaration->symbol), &classed);
 }
 
 /* The image's strings stay put, and one file is asked for many times running. */
-static const char *file_text(struct rvp_symbolizer *symbolizer, const char *file) {
-  if (file != symbolizer->latest_file) {
-    symbolizer->latest_file = file;
-    symbolizer->latest_file_text = rvp_profile_text(symbolizer->profile, file);
-  }
-  return symbolizer->latest_file_text;
+static bool note_file(struct rvp_symbolizer *symbolizer, const char *file) {
+  if (file == symbolizer->latest_file.source) return true;
+  const char *text = rvp_profile_text(symbolizer->profile, file);
+  uint32_t *slot = text ? rvp_map_slot(&symbolizer->files, (uintptr_t)text, 0) : NULL;
+  if (!slot) return false;
+  if (*slot == RVP_NONE) *slot = (uint32_t)symbolizer->files.count;
+  symbolizer->latest_file = (struct rvp_noted_file){file, text, *slot};
+  return true;
 }
 
 static uint32_t find_line(struct rvp_symbolizer *symbolizer, struct rvp_line line) {
   struct rvp_profile *profile = symbolizer->profile;
-  line.file = file_text(symbolizer, line.file);
-  if (!line.file || line.function == RVP_NONE) return give_up(symbolizer);
-  /* Lines that differ only in their file take the following keys. */
-  for (uint32_t attempt = 0;; attempt++) {
-    uint32_t *slot = rvp_map_slot(&symbolizer->lines, rvp_pair(line.function, line.outer),
-                                  rvp_pair(line.number, attempt));
-    if (!slot) return give_up(symbolizer);
-    if (*slot == RVP_NONE) {
-      if (!RVP_APPEND(profile->lines, profile->line_count, &line)) return give_up(symbolizer);
-      *slot = profile->line_count - 1;
-    }
-    if (profile->lines[*slot].file == line.file) return *slot;
-  }
+  if (!note_file(symbolizer, line.file) || line.function == RVP_NONE) return give_up(symbolizer);
+  line.file = symbolizer->latest_file.text;
+  uint32_t *slot = rvp_map_slot(&symbolizer->lines, rvp_pair(line.function, line.outer),
+                                rvp_pair(line.number, symbolizer->latest_file.number));
+  if (!slot) return give_up(symbolizer);
+  if (*slot != RVP_NONE) return *slot;
+  if (!RVP_APPEND(profile->lines, profile->line_count, &line)) return give_up(symbolizer);
+  return *slot = profile->line_count - 1;
 }
 
 static uint32_t innermost_line(struct rvp_symbolizer *symbolizer, uint64_t pc, uint32_t function) {
@@ -111,8 +157,8 @@ static uint32_t innermost_line(struct rvp_symbolizer *symbolizer, uint64_t pc, u
 
 uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, uint32_t function) {
   if (index == RVP_NONE) return RVP_NONE;
-  const struct rvp_code *code = rvp_code_at(symbolizer->tracker, index);
-  if (!rvp_code_is_in(symbolizer->tracker, code, function)) return RVP_NONE;
+  const struct rvp_code *code = rvp_code_at(&symbolizer->tracker->codes, index);
+  if (!rvp_code_is_in(&symbolizer->tracker->codes, code, function)) return RVP_NONE;
   uint32_t *slot = rvp_map_slot(&symbolizer->locations, code->pc, rvp_pair(function, code->word));
   if (!slot) return give_up(symbolizer);
   if (*slot != RVP_NONE) return *slot;
@@ -129,6 +175,7 @@ uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, u
 
 void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer) {
   rvp_map_free(&symbolizer->inlined);
+  rvp_map_free(&symbolizer->files);
   rvp_map_free(&symbolizer->lines);
   rvp_map_free(&symbolizer->locations);
 }
@@ -136,4 +183,5 @@ void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer) {
 void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer) {
   rvp_symbolizer_forget_codes(symbolizer);
   rvp_map_free(&symbolizer->functions);
+  rvp_map_free(&symbolizer->tasks);
 }

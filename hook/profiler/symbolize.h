@@ -7,13 +7,22 @@ struct rvp_symbolizer {
   const struct rvp_tracker *tracker;
   struct rvp_image *image;
   struct rvp_profile *profile;
-  struct rvp_map functions, inlined, lines, locations;
-  const char *latest_file, *latest_file_text;
+  struct rvp_map functions, inlined, files, lines, locations, tasks;
+  struct rvp_noted_file {
+    const char *source, *text; /* The image's string, and the profile's copy. */
+    uint32_t number;
+  } latest_file;
   bool failed; /* Memory ran out. The lookups then give RVP_NONE. */
 };
 
 /* The profile's function for one of the tracker's, added on first use. */
 uint32_t rvp_symbolize_function(struct rvp_symbolizer *symbolizer, uint32_t function);
+
+/* The same for a task, which is added without its name and cost. RVP_NONE for none. */
+uint32_t rvp_symbolize_task(struct rvp_symbolizer *symbolizer, uint32_t task);
+
+/* The same for a hart. The profile must have them all. */
+uint32_t rvp_symbolize_hart(const struct rvp_symbolizer *symbolizer, uint32_t hart);
 
 /* The profile's location for a code that ran in one of the tracker's functions. RVP_NONE if the
  * code is RVP_NONE, or is not that function's. */

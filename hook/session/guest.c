@@ -1,130 +1,170 @@
 #include "session/guest.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "session/guest_signals.h"
+#include "support/thread.h"
 
 enum {
-  POLL_NS = 50 * 1000 * 1000,
+  QUICK_RETRIES = 100,
   RETRY_NS = 50 * 1000,
-  /* Ten seconds or more. A record takes that long only if its thread crashed or exited inside. */
-  RETRY_LIMIT = 200 * 1000
+  /* Several seconds. A record takes that long only if its thread crashed or exited inside. */
+  RETRY_LIMIT = 40 * 1000,
+  /* The least that the host gets between snapshots, however often they are asked for. */
+  BREATH_NS = 20 * 1000 * 1000
 };
 
 /* It stays taken whenever there is no session, which keeps a second test off the counting path. */
-int rvp_guest_taken = 1;
+uintptr_t rvp_guest_lock = RVP_GUEST_TAKEN;
 
 static struct {
   atomic_bool running; /* The handle may be entered. */
-  atomic_bool end_wanted;
-  sem_t wakeups;
-  enum rvprof_status status;
+  _Atomic enum rvprof_status status;
+  struct rvp_source source;
+  bool has_writer, is_disowned;
+  /* The rest is the writer's, while a session runs. */
+  unsigned reasons; /* All demands so far. */
+  bool is_mid_record;
 } guest;
 
-static void pause_briefly(void) { (void)nanosleep(&(struct timespec){.tv_nsec = RETRY_NS}, NULL); }
+static void sleep_ns(long ns) { (void)nanosleep(&(struct timespec){.tv_nsec = ns}, NULL); }
 
+/* Another of the host's threads leaves within a record's time, and the writer after a snapshot. */
 bool rvp_guest_enter_slowly(void) {
-  for (; guest.running; pause_briefly())
+  for (uint64_t retry = 0; guest.running; retry++) {
     if (rvp_guest_try_enter()) return true;
+    if (retry < QUICK_RETRIES)
+      (void)sched_yield();
+    else
+      sleep_ns(RETRY_NS);
+  }
   return false;
 }
 
 static bool take_between_records(void) {
-  for (int retry = 0; retry < RETRY_LIMIT; retry++, pause_briefly())
+  for (int retry = 0; retry < RETRY_LIMIT; retry++, sleep_ns(RETRY_NS))
     if (rvp_guest_try_enter()) return true;
   return false;
 }
 
-static void wake_writer(void) { (void)sem_post(&guest.wakeups); }
-
-static void sleep_until_needed(void) {
-  struct timespec deadline;
-  (void)clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_nsec += POLL_NS;
-  deadline.tv_sec += deadline.tv_nsec / 1000000000;
-  deadline.tv_nsec %= 1000000000;
-  (void)sem_clockwait(&guest.wakeups, CLOCK_MONOTONIC, &deadline);
+static enum rvp_ending ending(void) {
+  if (guest.reasons & RVP_BECAUSE_CRASH) return RVP_ENDING_FAILED;
+  if (guest.reasons & RVP_BECAUSE_LIMIT) return RVP_ENDING_LIMIT;
+  if (rvp_signals_stopper()) return RVP_ENDING_SIGNAL;
+  return guest.reasons & RVP_BECAUSE_ERROR ? RVP_ENDING_FAILED : RVP_ENDING_FINISHED;
 }
 
-/* Returns at the end of the run, with the profiler taken if that could be done. */
-static bool serve_until_end(void) {
+static bool annotate(void *context, struct rvp_profile *profile) {
+  bool fine = !guest.source.annotate || guest.source.annotate(context, profile);
+  int stopper = rvp_signals_stopper();
+  if (profile->ending == RVP_ENDING_SIGNAL && stopper)
+    fine &= rvp_session_warn_of_stop(profile, stopper);
+  if (guest.is_mid_record)
+    fine &= rvp_profile_warn(profile, rvp_doubt_of("ended-mid-record", 1),
+                             "the process ended while an instruction was being counted, as by a "
+                             "stack overflow; that one may be missing or misplaced");
+  return fine;
+}
+
+static void meet(unsigned demands, bool is_taken) {
+  guest.reasons |= demands;
+  if (demands & RVP_DEMAND_END) {
+    guest.is_mid_record = !is_taken;
+    guest.status = rvp_session_end(ending());
+    guest.running = false;
+  } else if (is_taken) {
+    if (demands & RVP_DEMAND_RESULT)
+      guest.status = rvp_session_conclude(ending());
+    else if (demands & RVP_DEMAND_SNAPSHOT) /* A handler for a stop may well call _exit(). */
+      rvp_session_write_snapshot(demands & RVP_BECAUSE_SIGNAL ? RVP_ENDING_SIGNAL
+                                                              : RVP_ENDING_SNAPSHOT);
+    rvp_session_poll();
+  }
+}
+
+/* It outlives the session, so that whatever is held back or awaited is always released. */
+_Noreturn static void *run_writer(void *unused) {
+  (void)unused;
   for (;;) {
-    sleep_until_needed();
-    rvp_signals_renew();
-    bool taken = take_between_records();
-    enum rvp_demand demand = rvp_signals_collect();
-    if (demand == RVP_DEMAND_END || guest.end_wanted) return taken;
-    if (demand == RVP_DEMAND_SNAPSHOT) rvp_session_request_snapshot();
-    if (taken) rvp_session_poll();
-    /* First, so that a handler which calls exit() does not find a record half counted. */
-    rvp_signals_release();
-    if (taken) rvp_guest_leave();
+    rvp_demands_rest();
+    bool was_running = guest.running, is_taken = was_running && take_between_records();
+    rvp_signals_collect();
+    unsigned demands = rvp_demands_take();
+    if (was_running) meet(demands, is_taken);
+    bool is_to_leave = is_taken && guest.running; /* Once released, the host may begin another. */
+    rvp_demands_are_met();
+    /* Before leaving, so that a handler which calls exit() does not find a record half counted. */
+    rvp_signals_resend();
+    if (is_to_leave) rvp_guest_leave();
+    if (demands & RVP_DEMAND_SNAPSHOT) sleep_ns(BREATH_NS);
   }
 }
 
-static void *run_writer(void *unused) {
-  if (serve_until_end()) {
-    guest.status = rvp_session_end();
-  } else {
-    rvp_session_say("the run ended inside the profiler, so only snapshots remain");
-    guest.status = RVPROF_FAILED;
-  }
-  rvp_signals_stop();
-  rvp_signals_collect();
-  rvp_signals_release();
-  guest.running = false;
-  return unused;
+static void end_at_exit(int status, void *unused) {
+  (void)unused;
+  (void)rvp_guest_demand(RVP_DEMAND_END | (status & 0xff ? RVP_BECAUSE_ERROR : 0));
 }
 
-static void end_at_exit(void) { rvp_guest_end(); }
-
-static void disown_in_child(void) {
+static void disown(void) {
   guest.running = false;
-  rvp_guest_taken = 1;
+  guest.is_disowned = true;
+  rvp_guest_lock = RVP_GUEST_TAKEN;
   rvp_signals_stop();
 }
 
-/* With all signals blocked, the writer runs none of the host's handlers, and a closed pipe or a
- * file size limit fails its write instead of killing the process. Returns an errno value. */
+/* Returns an errno value. */
 static int start_writer(void) {
-  sigset_t all, before;
-  (void)sigfillset(&all);
-  (void)pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t writer;
-  int failure = pthread_create(&writer, NULL, run_writer, NULL);
+  int failure = rvp_thread_start(&writer, run_writer, NULL);
   if (!failure) (void)pthread_detach(writer);
-  (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
   return failure;
 }
 
 enum rvprof_status rvp_guest_begin(rvprof *profiler, const struct rvp_source *source) {
-  guest.status = rvp_session_begin(profiler, source);
+  if (guest.is_disowned) {
+    rvprof_free(profiler);
+    return RVPROF_FAILED;
+  }
+  struct rvp_source annotated = guest.source = *source;
+  annotated.annotate = annotate;
+  guest.status = rvp_session_begin(profiler, &annotated);
   if (guest.status != RVPROF_OK) return guest.status;
 
-  (void)sem_init(&guest.wakeups, 0, 0);
-  rvp_signals_start(wake_writer);
-  guest.running = true;
-  int failure = pthread_atfork(NULL, NULL, disown_in_child);
-  if (!failure) failure = atexit(end_at_exit) == 0 ? start_writer() : ENOMEM;
+  guest.reasons = 0;
+  guest.is_mid_record = false;
+  if (guest.has_writer) {
+    rvp_signals_forget_stopper();
+    guest.running = true;
+    rvp_guest_leave();
+    rvp_demands_await(UINT_MAX); /* A round that began before this would drop the next demands. */
+    return RVPROF_OK;
+  }
+  rvp_demands_start();
+  guest.running = guest.has_writer = true;
+  int failure = pthread_atfork(NULL, NULL, disown);
+  if (!failure) failure = on_exit(end_at_exit, NULL) == 0 ? start_writer() : ENOMEM;
   if (failure) {
     rvp_session_say("cannot start a thread: %s", strerror(failure));
-    guest.running = false;
-    rvp_signals_stop();
+    disown();
     return guest.status = RVPROF_FAILED;
   }
+  rvp_signals_guard_thread();
+  rvp_signals_start();
   rvp_guest_leave();
   return RVPROF_OK;
 }
 
-enum rvprof_status rvp_guest_end(void) {
-  if (guest.running && !atomic_exchange(&guest.end_wanted, true)) wake_writer();
-  while (guest.running) pause_briefly();
+enum rvprof_status rvp_guest_demand(unsigned demands) {
+  if (guest.running) {
+    rvp_demands_add(demands);
+    rvp_demands_await(UINT_MAX);
+  }
   return guest.status;
 }

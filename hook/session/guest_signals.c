@@ -2,182 +2,200 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "session/demands.h"
+#include "session/session.h"
+#include "session/stop_signals.h"
 #include "support/array.h"
 
 enum {
-  /* A host may save our handler when it installs its own, and later call or restore it. So each of
-   * the host's handlers gets a different one of ours, a layer, in front of it. */
-  LAYERS = 4,
   /* A crashed thread may hold a lock that writing needs. It must still die in the end. */
-  WRITE_LIMIT_MS = 60000,
-  DELIVERY_LIMIT_MS = 1000
+  WRITE_LIMIT_SECONDS = 60,
+  DELIVERY_LIMIT_MS = 1000,
+  HANDLER_STACK_BYTES = 1 << 16
 };
 
-enum kind {
-  REQUEST, /* Asks for a snapshot and nothing else. */
-  ENDING,  /* Ends the process unless the host handles or ignores it. */
-  ABORT,   /* Ends it even then. */
-  FAULT    /* As ENDING, but a host that handles it may get thousands, and is left alone. */
-};
-
-enum stage { IDLE, ARRIVING, ARRIVED, COLLECTED, RELEASED };
+static const int stops[] = {RVP_STOP_SIGNALS}, faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 
 static struct watched {
-  int number;
-  enum kind kind;
-  struct sigaction hosts[LAYERS];
-  int layer_count;
-  _Atomic enum stage stage;
-  /* Of the signal that is held back. */
-  siginfo_t information;
-  bool ends, handler_waits;
-} watched[] = {
-    {.number = SIGUSR1, .kind = REQUEST}, {.number = SIGINT, .kind = ENDING},
-    {.number = SIGTERM, .kind = ENDING},  {.number = SIGHUP, .kind = ENDING},
-    {.number = SIGPIPE, .kind = ENDING},  {.number = SIGXCPU, .kind = ENDING},
-    {.number = SIGABRT, .kind = ABORT},   {.number = SIGSEGV, .kind = FAULT},
-    {.number = SIGBUS, .kind = FAULT},    {.number = SIGFPE, .kind = FAULT},
-    {.number = SIGILL, .kind = FAULT},
-};
-#define FOR_EACH_SIGNAL(name)                                                                      \
-  for (struct watched * (name) = watched; (name) < watched + RVP_LENGTH(watched); (name)++)
+  struct sigaction host; /* What it did before rvprof. */
+  unsigned demands;
+  bool stops_run;
+  atomic_uint held; /* How many wait to be sent again. */
+  unsigned collected;
+  /* Who sent the first of those. One thread may store this while another's handler reads it. */
+  struct {
+    atomic_int code;
+    _Atomic pid_t pid;
+    _Atomic uid_t uid;
+    _Atomic(void *) value;
+  } sender;
+} watched[NSIG];
 
-static void (*wake_writer)(void);
-static atomic_bool holding;
-
-static void on_signal(int layer, int number, siginfo_t *information, void *context);
-static void layer_0(int number, siginfo_t *info, void *at) { on_signal(0, number, info, at); }
-static void layer_1(int number, siginfo_t *info, void *at) { on_signal(1, number, info, at); }
-static void layer_2(int number, siginfo_t *info, void *at) { on_signal(2, number, info, at); }
-static void layer_3(int number, siginfo_t *info, void *at) { on_signal(3, number, info, at); }
-static void (*const layers[LAYERS])(int, siginfo_t *, void *) = {layer_0, layer_1, layer_2,
-                                                                 layer_3};
+static atomic_bool is_holding, has_resent_arrived;
+static atomic_int stopper;
 
 static bool is_handler(const struct sigaction *action) {
   return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static bool advance(struct watched *entry, enum stage from, enum stage to) {
-  return atomic_compare_exchange_strong(&entry->stage, &from, to);
-}
-
-static void await_stage(struct watched *entry, enum stage stage, int milliseconds) {
-  while (entry->stage != stage && milliseconds-- > 0) (void)poll(NULL, 0, 1);
-}
-
-static void call_host(const struct sigaction *host, int number, siginfo_t *info, void *context) {
+static void call_host(int number, siginfo_t *information, void *context) {
+  const struct sigaction *host = &watched[number].host;
   if (!is_handler(host)) return;
   if (host->sa_flags & SA_SIGINFO)
-    host->sa_sigaction(number, info, context);
+    host->sa_sigaction(number, information, context);
   else
     host->sa_handler(number);
 }
 
-/* Does what the kernel would have done without rvprof. */
-static void deliver(const struct watched *entry, int layer, siginfo_t *info, void *context) {
-  const struct sigaction *host = &entry->hosts[layer];
-  bool kills = host->sa_handler == SIG_DFL && entry->kind != REQUEST;
-  if (kills || (unsigned)host->sa_flags & SA_RESETHAND) (void)signal(entry->number, SIG_DFL);
-  if (kills) (void)raise(entry->number);
-  call_host(host, entry->number, info, context);
+/* Does what the kernel would have done without rvprof, except that SIGUSR1 does not kill. */
+static void deliver(int number, siginfo_t *information, void *context) {
+  const struct sigaction *host = &watched[number].host;
+  bool kills = host->sa_handler == SIG_DFL && number != SIGUSR1;
+  if (kills || (unsigned)host->sa_flags & SA_RESETHAND) (void)signal(number, SIG_DFL);
+  if (kills) (void)raise(number);
+  call_host(number, information, context);
 }
 
-/* A signal from outside can strike anywhere, as inside malloc, so its handler returns at once and
- * it is sent again later. After raise, abort or a fault, the thread must not run on. */
-static void hold_back(struct watched *entry, int layer, siginfo_t *information, void *context) {
-  bool waits = entry->kind == FAULT || entry->kind == ABORT ||
-               (information->si_code == SI_TKILL && information->si_pid == getpid());
-  if (advance(entry, IDLE, ARRIVING)) {
-    entry->information = *information;
-    entry->handler_waits = waits;
-    entry->ends =
-        entry->kind == ABORT || (entry->kind != REQUEST && !is_handler(&entry->hosts[layer]));
-    entry->stage = ARRIVED;
-    wake_writer();
-  }
-  /* If the writer stopped meanwhile, it may have missed this one. */
-  if (holding || !advance(entry, ARRIVED, IDLE)) {
-    if (!waits) return;
-    await_stage(entry, IDLE, WRITE_LIMIT_MS);
-  }
-  deliver(entry, layer, information, context);
+static void note_stopper(int number) {
+  int none = 0;
+  if (watched[number].stops_run) (void)atomic_compare_exchange_strong(&stopper, &none, number);
 }
 
-static void on_signal(int layer, int number, siginfo_t *information, void *context) {
+static bool is_own(const siginfo_t *information, int code) {
+  return information->si_code == code && information->si_pid == getpid();
+}
+
+static void hold_back(int number, siginfo_t *information, void *context) {
+  struct watched *entry = &watched[number];
+  /* Nothing of the host's follows this one, so the simulation need not wait for the files. */
+  if (number == SIGUSR1 && !is_handler(&entry->host) && !is_own(information, SI_TKILL)) {
+    rvp_session_request_snapshot();
+    rvp_demands_wake();
+    return;
+  }
+  note_stopper(number);
+  rvp_demands_add(entry->demands);
+  if (entry->demands & RVP_BECAUSE_CRASH || is_own(information, SI_TKILL)) {
+    rvp_demands_await(WRITE_LIMIT_SECONDS);
+    deliver(number, information, context);
+    return;
+  }
+  if (!entry->held) {
+    entry->sender.code = information->si_code;
+    entry->sender.pid = information->si_pid;
+    entry->sender.uid = information->si_uid;
+    entry->sender.value = information->si_value.sival_ptr;
+  }
+  entry->held++;
+  rvp_demands_wake();
+}
+
+static void on_signal(int number, siginfo_t *information, void *context) {
   int saved_errno = errno;
-  struct watched *entry = watched;
-  while (entry->number != number) entry++;
+  struct watched *entry = &watched[number];
   struct sigaction installed;
-  bool called_by_host =
-      sigaction(number, NULL, &installed) == 0 && installed.sa_sigaction != layers[layer];
-  if (called_by_host) {
-    call_host(&entry->hosts[layer], number, information, context);
-  } else if (entry->stage == RELEASED) {
-    siginfo_t original = entry->information;
-    entry->stage = IDLE;
-    deliver(entry, layer, &original, context);
-  } else if (holding) {
-    hold_back(entry, layer, information, context);
+  if (!is_holding) {
+    deliver(number, information, context);
+  } else if (!(entry->demands & RVP_BECAUSE_CRASH) && sigaction(number, NULL, &installed) == 0 &&
+             installed.sa_sigaction != on_signal) {
+    /* A handler that the host installed later passes the signal on, and decides what follows. */
+    note_stopper(number);
+    rvp_demands_add(RVP_DEMAND_SNAPSHOT);
+    call_host(number, information, context);
+  } else if (is_own(information, SI_QUEUE) && information->si_value.sival_ptr == entry) {
+    siginfo_t original = *information;
+    original.si_code = entry->sender.code;
+    original.si_pid = entry->sender.pid;
+    original.si_uid = entry->sender.uid;
+    original.si_value.sival_ptr = entry->sender.value;
+    has_resent_arrived = true;
+    deliver(number, &original, context);
   } else {
-    deliver(entry, layer, information, context);
+    hold_back(number, information, context);
   }
   errno = saved_errno;
 }
 
-static void get_in_front(struct watched *entry) {
-  struct sigaction host;
-  if (sigaction(entry->number, NULL, &host) != 0) return;
-  if (host.sa_handler == SIG_IGN && entry->kind != REQUEST) return;
-  if (is_handler(&host) && entry->kind == FAULT) return;
-  for (int layer = 0; layer < entry->layer_count; layer++)
-    if (host.sa_sigaction == layers[layer]) return;
-
-  int layer = 0;
-  while (layer < entry->layer_count && entry->hosts[layer].sa_handler != host.sa_handler) layer++;
-  if (layer == LAYERS) return;
-  if (layer == entry->layer_count) entry->layer_count++;
-  entry->hosts[layer] = host;
-
-  struct sigaction ours = host, replaced;
-  ours.sa_sigaction = layers[layer];
-  ours.sa_flags =
-      SA_SIGINFO | (is_handler(&host) ? host.sa_flags & ~(int)SA_RESETHAND : SA_RESTART);
-  /* If the host changed it again just now, that stands until the next renewal. */
-  if (sigaction(entry->number, &ours, &replaced) == 0 && replaced.sa_handler != host.sa_handler)
-    (void)sigaction(entry->number, &replaced, NULL);
+static void install(int number, unsigned demands, bool stops_run) {
+  struct watched *entry = &watched[number];
+  entry->demands = demands;
+  entry->stops_run = stops_run;
+  struct sigaction ours = entry->host;
+  ours.sa_sigaction = on_signal;
+  ours.sa_flags = SA_SIGINFO | (is_handler(&entry->host) ? entry->host.sa_flags & ~(int)SA_RESETHAND
+                                                         : SA_RESTART | SA_ONSTACK);
+  (void)sigaction(number, &ours, NULL);
 }
 
-void rvp_signals_start(void (*wake)(void)) {
-  wake_writer = wake;
-  holding = true;
-  rvp_signals_renew();
+/* An ignored signal stays ignored. A host that handles SIGPIPE expects to carry on. */
+static void install_for_stop(int number) {
+  if (watched[number].host.sa_handler == SIG_DFL)
+    install(number, RVP_DEMAND_END, true);
+  else if (is_handler(&watched[number].host))
+    install(number, RVP_DEMAND_SNAPSHOT | (number == SIGPIPE ? 0 : RVP_BECAUSE_SIGNAL),
+            number != SIGPIPE);
 }
 
-void rvp_signals_renew(void) { FOR_EACH_SIGNAL(entry) get_in_front(entry); }
-
-enum rvp_demand rvp_signals_collect(void) {
-  enum rvp_demand demand = RVP_NO_DEMAND;
-  FOR_EACH_SIGNAL(entry) {
-    if (advance(entry, ARRIVED, COLLECTED) && demand != RVP_DEMAND_END)
-      demand = entry->ends ? RVP_DEMAND_END : RVP_DEMAND_SNAPSHOT;
-  }
-  return demand;
+void rvp_signals_start(void) {
+  is_holding = true;
+  for (int number = 1; number < NSIG; number++)
+    (void)sigaction(number, NULL, &watched[number].host);
+  for (size_t i = 0; i < RVP_LENGTH(stops); i++) install_for_stop(stops[i]);
+  install_for_stop(SIGPIPE);
+  install(SIGUSR1, RVP_DEMAND_SNAPSHOT, false);
+  install(SIGABRT, RVP_DEMAND_END | RVP_BECAUSE_CRASH, false);
+  /* A host that handles faults may get thousands, and is left alone. */
+  for (size_t i = 0; i < RVP_LENGTH(faults); i++)
+    if (watched[faults[i]].host.sa_handler == SIG_DFL)
+      install(faults[i], RVP_DEMAND_END | RVP_BECAUSE_CRASH, false);
 }
 
-void rvp_signals_release(void) {
-  FOR_EACH_SIGNAL(entry) {
-    if (entry->stage != COLLECTED) continue;
-    if (!entry->handler_waits) {
-      entry->stage = RELEASED;
-      (void)kill(getpid(), entry->number);
-      await_stage(entry, IDLE, DELIVERY_LIMIT_MS);
+static pthread_key_t stack_key;
+static bool has_stack_key;
+
+static void free_handler_stack(void *stack) {
+  if (sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0) free(stack);
+}
+
+static void make_stack_key(void) {
+  has_stack_key = pthread_key_create(&stack_key, free_handler_stack) == 0;
+}
+
+void rvp_signals_guard_thread(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  (void)pthread_once(&once, make_stack_key);
+  stack_t stack;
+  if (!has_stack_key || sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
+  stack = (stack_t){.ss_sp = malloc(HANDLER_STACK_BYTES), .ss_size = HANDLER_STACK_BYTES};
+  if (stack.ss_sp && pthread_setspecific(stack_key, stack.ss_sp) == 0)
+    (void)sigaltstack(&stack, NULL);
+  else
+    free(stack.ss_sp);
+}
+
+int rvp_signals_stopper(void) { return stopper; }
+
+void rvp_signals_forget_stopper(void) { stopper = 0; }
+
+void rvp_signals_collect(void) {
+  for (int number = 1; number < NSIG; number++)
+    watched[number].collected = atomic_exchange(&watched[number].held, 0);
+}
+
+void rvp_signals_resend(void) {
+  for (int number = 1; number < NSIG; number++) {
+    for (unsigned i = 0; i < watched[number].collected; i++) {
+      has_resent_arrived = false;
+      (void)sigqueue(getpid(), number, (union sigval){.sival_ptr = &watched[number]});
+      for (int ms = 0; !has_resent_arrived && ms < DELIVERY_LIMIT_MS; ms++) (void)poll(NULL, 0, 1);
     }
-    if (!advance(entry, COLLECTED, IDLE)) advance(entry, RELEASED, IDLE);
   }
 }
 
-void rvp_signals_stop(void) { holding = false; }
+void rvp_signals_stop(void) { is_holding = false; }

@@ -1,21 +1,26 @@
-/* Holds back the host's signals until the profile is safe, then lets each take its usual course. */
+/* Holds back the host's signals until the profile is safe, then lets each take its usual course.
+ *
+ * One handler is installed once, in front of whatever the host has at that time. It makes a demand
+ * of the writer thread. After a crash or a raise(), it waits for that to be met. A signal from
+ * outside may strike anywhere, as inside malloc or in the middle of a record, so then it returns at
+ * once, and the writer sends the signal again afterwards. */
 #pragma once
-#include <stdbool.h>
 
-/* What the signals that are held back ask for. A later one includes the earlier. */
-enum rvp_demand { RVP_NO_DEMAND, RVP_DEMAND_SNAPSHOT, RVP_DEMAND_END };
+void rvp_signals_start(void);
 
-/* Puts rvprof's handlers in front of the host's. `wake` is called from them. */
-void rvp_signals_start(void (*wake)(void));
+/* Gives this thread a stack for the handler, unless it has one, so that it survives an overflow. */
+void rvp_signals_guard_thread(void);
 
-/* The next three are for one thread, which has all signals blocked. */
+/* The first signal that asked the run to stop, or 0. */
+int rvp_signals_stopper(void);
 
-/* Gets in front again of any handler that the host has installed since. */
-void rvp_signals_renew(void);
+/* For a host's handler that does not stop the run after all. */
+void rvp_signals_forget_stopper(void);
 
-/* Takes up the signals that have arrived. Meet the demand, then release them. */
-enum rvp_demand rvp_signals_collect(void);
-void rvp_signals_release(void);
+/* For the writer, which has all signals blocked. It collects before it takes the demands, and sends
+ * those signals again when it has met them. */
+void rvp_signals_collect(void);
+void rvp_signals_resend(void);
 
 /* From now on, signals pass straight through. Safe in a forked child. */
 void rvp_signals_stop(void);

@@ -13,7 +13,10 @@ bool rvp_array_append(void *items_address, uint32_t *count, const void *item, si
     if (!items) return false;
     memcpy(items_address, &items, sizeof items);
   }
-  memcpy(items + used * item_size, item, item_size);
+  if (item)
+    memcpy(items + used * item_size, item, item_size);
+  else
+    memset(items + used * item_size, 0, item_size);
   ++*count;
   return true;
 }

@@ -9,8 +9,8 @@
 
 #define RVP_LENGTH(fixed_array) (sizeof(fixed_array) / sizeof *(fixed_array))
 
-/* Copies *item to the end of `items`, which is NULL or was grown only this way; free() frees it.
- * False without memory, and then nothing has changed. */
+/* Copies *item, or zeros if it is NULL, to the end of `items`, which is NULL or was grown only this
+ * way; free() frees it. False without memory, and then nothing has changed. */
 #define RVP_APPEND(items, count, item) rvp_array_append(&(items), &(count), item, sizeof *(items))
 
 bool rvp_array_append(void *items_address, uint32_t *count, const void *item, size_t item_size);

@@ -6,52 +6,86 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void release(struct rvp_output_file *file) {
-  free(file->path);
-  free(file->temporary);
-  *file = (struct rvp_output_file){0};
-}
+/* A large profile would take ten thousand writes through stdio's own buffer. */
+enum { BUFFER_SIZE = 1 << 16 };
 
 static bool is_replaceable(const char *path) {
   struct stat status;
   return lstat(path, &status) != 0 || S_ISREG(status.st_mode);
 }
 
-bool rvp_output_open(struct rvp_output_file *file, const char *path, struct rvp_error *error) {
-  *file = (struct rvp_output_file){.path = strdup(path)};
-  if (!file->path) return rvp_fail_memory(error);
-  if (strcmp(path, "-") == 0) {
-    file->stream = stdout;
-  } else if (!is_replaceable(path)) {
-    file->stream = fopen(path, "we");
-  } else if (asprintf(&file->temporary, "%s.%ld.tmp", path, (long)getpid()) >= 0) {
-    file->stream = fopen(file->temporary, "we");
-  } else {
-    file->temporary = NULL;
-  }
-  if (file->stream) return true;
-  rvp_error_set(error, "%s: cannot write: %s", path, strerror(errno));
-  release(file);
+/* A process in another container may have the same id, so a name that exists is passed over. */
+static void open_temporary(struct rvp_output_file *file) {
+  long number = getpid();
+  do {
+    char *name;
+    if (asprintf(&name, "%s.%ld.tmp", file->path, number++) < 0) return;
+    file->stream = fopen(name, "wxe");
+    if (file->stream)
+      file->temporary = name;
+    else
+      free(name);
+  } while (!file->stream && errno == EEXIST);
+}
+
+static bool fail(struct rvp_output_file *file, int cause, struct rvp_error *error) {
+  rvp_error_set(error, "%s: cannot write: %s", file->path, strerror(cause));
+  rvp_output_discard(file);
   return false;
 }
 
-/* Returns 0 or an errno. */
-static int finish_stream(const struct rvp_output_file *file, bool durable) {
+bool rvp_output_open(struct rvp_output_file *file, const char *path, struct rvp_error *error) {
+  *file = (struct rvp_output_file){.path = strdup(path), .buffer = malloc(BUFFER_SIZE)};
+  if (!file->path || !file->buffer) {
+    rvp_output_discard(file);
+    return rvp_fail_memory(error);
+  }
+  if (strcmp(path, "-") == 0)
+    file->stream = stdout;
+  else if (is_replaceable(path))
+    open_temporary(file);
+  else
+    file->stream = fopen(path, "we");
+  if (!file->stream) return fail(file, errno, error);
+  if (file->stream != stdout) (void)setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_SIZE);
+  return true;
+}
+
+bool rvp_output_finish(struct rvp_output_file *file, struct rvp_error *error) {
   int cause = 0;
   if (fflush(file->stream) != 0 || ferror(file->stream)) cause = errno ? errno : EIO;
-  if (!cause && durable && fsync(fileno(file->stream)) != 0) cause = errno;
+  if (!cause && file->temporary && fsync(fileno(file->stream)) != 0) cause = errno;
   if (file->stream != stdout && fclose(file->stream) != 0 && !cause) cause = errno;
-  return cause;
+  file->stream = NULL;
+  return !cause || fail(file, cause, error);
+}
+
+bool rvp_output_commit(struct rvp_output_file *file, struct rvp_error *error) {
+  if (file->temporary && rename(file->temporary, file->path) != 0) return fail(file, errno, error);
+  free(file->temporary);
+  file->temporary = NULL;
+  rvp_output_discard(file);
+  return true;
+}
+
+void rvp_output_discard(struct rvp_output_file *file) {
+  if (file->stream && file->stream != stdout) (void)fclose(file->stream);
+  if (file->temporary) (void)unlink(file->temporary);
+  free(file->path);
+  free(file->temporary);
+  free(file->buffer);
+  *file = (struct rvp_output_file){0};
 }
 
 bool rvp_output_close(struct rvp_output_file *file, bool keep, struct rvp_error *error) {
-  bool replacing = keep && file->temporary;
-  int cause = finish_stream(file, replacing);
-  if (replacing && !cause && rename(file->temporary, file->path) != 0) cause = errno;
-  if (cause) rvp_error_set(error, "%s: cannot write: %s", file->path, strerror(cause));
-  if (file->temporary && (cause || !keep)) (void)unlink(file->temporary);
-  release(file);
-  return keep && !cause;
+  if (!keep) rvp_output_discard(file);
+  return keep && rvp_output_finish(file, error) && rvp_output_commit(file, error);
+}
+
+bool rvp_output_remove(const char *path) {
+  if (is_replaceable(path)) return unlink(path) == 0 || errno == ENOENT;
+  struct stat target;
+  return stat(path, &target) != 0 || !S_ISREG(target.st_mode) || truncate(path, 0) == 0;
 }
 
 static bool make_folders(char *path) {

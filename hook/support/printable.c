@@ -21,6 +21,10 @@ static size_t character_length(const unsigned char *text) {
   return point >= least[length] && point <= 0x10ffff ? length : 0;
 }
 
+size_t rvp_printable_length(const char *text) {
+  return character_length((const unsigned char *)text);
+}
+
 /* Returns the length; writes only if `copy` is given. */
 static size_t escape(const unsigned char *text, char *copy) {
   enum { ESCAPE_LENGTH = 4 };

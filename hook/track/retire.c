@@ -1,238 +1,349 @@
 #include "track/retire.h"
 
-#include "track/code.h"
-#include "track/flow.h"
-#include "track/harts.h"
-#include "track/region.h"
-#include "track/timeline.h"
-#include "track/tree.h"
+#include "count/masking.h"
+#include "count/region.h"
+#include "count/requests.h"
+#include "count/tree.h"
+#include "stack/events.h"
+#include "track/clock.h"
+#include "track/notes.h"
+#include "track/tracker.h"
 
-/* Ends the fast path's run at the next instruction or cycle where something is due. */
-static void set_checkpoint(struct rvp_tracker *tracker) {
-  enum { GAP_NEAR_AN_EDGE = 64 };
-  const struct rvp_timeline *timeline = &tracker->timeline;
-  uint64_t retired = tracker->retired, limit = tracker->options->max_instructions;
-  uint64_t steps =
-      (uint64_t)rvp_window_next_edge(tracker->region.instructions, (int64_t)retired) - retired;
-  if (limit && limit - retired < steps) steps = limit - retired;
-  uint64_t room = timeline->period_length - timeline->open.instructions;
-  if (tracker->hart->is_counting && room < steps) steps = room;
-
-  int64_t now = (int64_t)rvp_hart_time(tracker);
-  int64_t edge = rvp_window_next_edge(tracker->region.cycles, now - 1);
-  tracker->longest_gap = edge == INT64_MAX ? INT32_MAX : GAP_NEAR_AN_EDGE;
-  if (edge != INT64_MAX && (uint64_t)(edge - now) / GAP_NEAR_AN_EDGE < steps)
-    steps = (uint64_t)(edge - now) / GAP_NEAR_AN_EDGE;
-
-  tracker->checkpoint = retired + steps;
-}
-
-/* Makes `code`, in the top frame, the place that is charged. */
-static inline void seat(struct rvp_tracker *tracker, const struct rvp_code *code) {
-  struct rvp_hart_state *hart = tracker->hart;
-  struct rvp_stack *stack = hart->stack;
-  bool is_counting = rvp_region_holds(hart);
-  if (RVP_UNLIKELY(is_counting != hart->is_counting)) {
-    rvp_timeline_settle(tracker);
-    hart->is_counting = is_counting;
+/* Makes `code`, in the top frame, the latest instruction and the place that is charged. */
+static void seat(struct rvp_tracker *tracker, const struct rvp_code *code) {
+  struct rvp_tracked_hart *hart = tracker->hart;
+  if (rvp_region_holds(&hart->counts) != hart->counts.is_counting) {
+    rvp_clock_settle(tracker);
+    hart->counts.is_counting = !hart->counts.is_counting;
     rvp_leave_fast_path(tracker);
   }
+  hart->state.latest = code;
+  rvp_tree_seat(&tracker->counters, code);
+}
 
-  hart->siteless_code = code;
-  uint32_t node = RVP_UNCOUNTED_NODE;
-  if (is_counting) {
-    if (RVP_UNLIKELY(stack->placed < stack->depth)) rvp_tree_place_frames(tracker, stack);
-    rvp_timeline_note_function(tracker);
-    rvp_timeline_note_depth(tracker, stack->depth);
-    node = hart->top->node;
-    if (RVP_UNLIKELY(hart->top->is_cut)) {
-      hart->site = tracker->no_site;
-      return;
-    }
+static const struct rvp_code *code_of(struct rvp_tracker *tracker,
+                                      const struct rvprof_record *record) {
+  struct rvp_tracked_hart *hart = tracker->hart;
+  const struct rvp_code *latest = hart->state.latest;
+  return rvp_code_find(&tracker->codes, record, latest,
+                       &hart->spare_codes[latest == &hart->spare_codes[0]]);
+}
+
+static void check_wiring(struct rvp_tracker *tracker, const struct rvp_code *to, uint32_t flags) {
+  const struct rvp_hart_state *hart = &tracker->hart->state;
+  struct rvp_wiring_step step = {hart->latest, to, flags, tracker->retired,
+                                 hart->has_trapped || hart->is_after_gap};
+  rvp_wiring_check(&tracker->hart->wiring, &step, &tracker->doubts);
+}
+
+/* Brings the stack to `to` by the rules, and keeps what they did if the record is a usual one.
+ * Gives the passes that its cycles belong to. */
+static struct rvp_passes *follow(struct rvp_tracker *tracker, const struct rvp_code *to,
+                                 bool is_usual, bool has_trapped) {
+  struct rvp_tracked_hart *hart = tracker->hart;
+  struct rvp_site *previous = hart->counts.site;
+  const struct rvp_code *from = hart->state.latest;
+  bool was_counting = hart->counts.is_counting;
+  uint32_t top = from ? hart->state.stack->depth - 1 : 0;
+  uint64_t now = tracker->rules.now = rvp_hart_time(tracker);
+  rvp_timeline_charge(&tracker->counters, &hart->counts, was_counting, now);
+  hart->state.taken.code = RVP_NONE;
+  hart->state.has_entered_trap = false;
+  enum rvp_transfer transfer = rvp_flow_follow(&tracker->rules, to);
+  rvp_doubt_if(&tracker->doubts, RVP_DOUBT_FROM_NOWHERE,
+               !rvp_code_is_in(&tracker->codes, to, hart->state.top->function) &&
+                   !hart->state.stack->folded);
+  if (tracker->counters.has_slower_call) {
+    rvp_history_keep(&tracker->rules, now + hart->counts.offsets.skew);
+    tracker->rules.history.has_slowest_call = true;
+    tracker->counters.has_slower_call = false;
   }
-  struct rvp_site *hint = hart->site->other;
-  bool is_hinted = hint->context == node && hint->code == code->index;
-  hart->site = is_hinted ? hint : rvp_tree_site(tracker, node, code);
-}
-
-static inline const struct rvp_code *code_of(struct rvp_tracker *tracker,
-                                             const struct rvprof_record *record) {
-  struct rvp_hart_state *hart = tracker->hart;
-  const struct rvp_site *hint = hart->site->other;
-  if (rvp_site_matches(hint, record)) return rvp_code_at(tracker, hint->code);
-  struct rvp_code *spare = &hart->spare_codes[hart->siteless_code == &hart->spare_codes[0]];
-  return rvp_code_find(tracker, record->pc, record->insn, !(record->flags & RVPROF_TRAP), spare);
-}
-
-enum rvprof_status rvp_retire_sp_load(struct rvp_tracker *tracker, uint64_t sp) {
-  rvp_registers_write_sp(tracker, rvp_code_at(tracker, tracker->hart->site->code), sp);
-  return RVPROF_OK;
-}
-
-enum rvprof_status rvp_retire_by_rules(struct rvp_tracker *tracker,
-                                       const struct rvprof_record *record) {
-  struct rvp_hart_state *hart = tracker->hart;
-  struct rvp_site *previous = hart->site;
-  const struct rvp_code *from = rvp_latest_code(tracker, hart);
-  if (RVP_UNLIKELY(from->instruction.flow == RVP_FLOW_WFI || from->pc == record->pc))
-    return rvp_retire_any(tracker, record);
-  const struct rvp_code *to = code_of(tracker, record);
-  tracker->now = rvp_hart_time(tracker);
-  rvp_timeline_charge(tracker, tracker->now);
-  uint32_t depth = hart->stack->depth;
-  tracker->latest_reentry = 0;
-  rvp_flow_follow(tracker, from, to, 0);
+  if (hart->counts.owner != rvp_timeline_owner(&hart->counts)) {
+    rvp_clock_settle(tracker);
+    hart->counts.owner = rvp_timeline_owner(&hart->counts);
+  }
+  if (to->watches) rvp_note_watches(tracker, to);
   seat(tracker, to);
-  rvp_shortcuts_learn(tracker, previous, depth, record);
+  if (transfer == RVP_TRANSFER_OTHER) rvp_note_masking_by_trap(tracker);
+  struct rvp_passes *passes =
+      rvp_note_arc(tracker, from, was_counting, transfer == RVP_TRANSFER_RETURN, has_trapped);
+  rvp_shortcuts_learn(tracker, previous, is_usual ? transfer : RVP_TRANSFER_OTHER, top, passes);
+  return passes ? passes : &tracker->no_arc;
+}
 
-  if (tracker->has_cycles)
-    rvp_tree_charge(tracker, RVP_CYCLES, record->cycle - hart->reported_cycle);
-  rvp_tree_charge(tracker, RVP_INSTRUCTIONS, 1);
-  hart->reported_cycle = record->cycle;
-  tracker->retired++;
-  rvp_registers_apply(tracker, to, record);
+/* Ends a record that the rules have followed. */
+static void finish(struct rvp_tracker *tracker) {
+  struct rvp_hart_state *hart = &tracker->hart->state;
+  rvp_note_masking(tracker);
+  if (hart->has_entered_trap)
+    rvp_requests_note_retirement(&tracker->counters, rvp_hart_time(tracker));
+  hart->was_reset = hart->restarts = false;
+}
+
+enum rvprof_status rvp_retire_effect(struct rvp_tracker *tracker,
+                                     const struct rvprof_record *record) {
+  rvp_registers_apply(&tracker->rules,
+                      rvp_code_at(&tracker->codes, tracker->hart->counts.site->code), record);
+  rvp_note_masking(tracker);
   return RVPROF_OK;
+}
+
+/* Retires a usual record that no link explains. */
+__attribute__((noinline)) static enum rvprof_status by_rules(struct rvp_tracker *tracker,
+                                                             const struct rvprof_record *record) {
+  struct rvp_tracked_hart *hart = tracker->hart;
+  const struct rvp_code *from = hart->state.latest = rvp_latest_code(tracker, hart);
+  if (from->instruction.flow == RVP_FLOW_WFI || from->pc == record->pc)
+    return rvp_retire_any(tracker, record);
+  tracker->doubts.pc = record->pc;
+  const struct rvp_code *to = code_of(tracker, record);
+  check_wiring(tracker, to, 0);
+  struct rvp_passes *passes = follow(tracker, to, true, false);
+  uint64_t gap = tracker->reports_cycles ? record->cycle - hart->cycle : 0;
+  if (hart->state.was_reset && gap > 1) { /* Like a hart's first record, it costs one cycle. */
+    rvp_clock_skip(tracker, gap - 1);
+    hart->time_offset -= gap - 1;
+    gap = 1;
+  }
+  passes->cycles += gap;
+  rvp_tree_charge(&tracker->counters, RVP_CYCLES, gap);
+  rvp_tree_charge(&tracker->counters, RVP_INSTRUCTIONS, !hart->state.restarts);
+  hart->cycle = record->cycle;
+  tracker->retired += !hart->state.restarts;
+  tracker->shares_cycle &= !hart->state.restarts;
+  rvp_registers_apply(&tracker->rules, to, record);
+  finish(tracker);
+  return RVPROF_OK;
+}
+
+static RVP_ALWAYS_INLINE enum rvprof_status
+by_guard(struct rvp_tracker *tracker, const struct rvprof_record *record,
+         struct rvp_tracked_hart *hart, const struct rvp_link *link, enum rvp_transfer transfer,
+         bool has_history, bool is_simple) {
+  struct rvp_mover on = rvp_mover_of(tracker, hart, has_history);
+  const struct rvp_destination *to = rvp_shortcut_guard(on, link, transfer, is_simple, record->pc);
+  if (RVP_UNLIKELY(!to || to->site->reported != record->insn)) return by_rules(tracker, record);
+  rvp_shortcut_take(on, link, transfer, is_simple);
+  RVP_NEXT_STEP();
+  to->passes->count++;
+  to->passes->cycles += record->cycle - hart->cycle;
+  bool may_have_effect =
+      !is_simple || transfer == RVP_TRANSFER_RETURN || transfer == RVP_TRANSFER_STAY;
+  return rvp_retire_at(tracker, hart, to->site, record, may_have_effect && to->site->has_effect);
+}
+
+__attribute__((noinline)) enum rvprof_status rvp_follow_any_link(struct rvp_tracker *tracker,
+                                                                 const struct rvprof_record *record,
+                                                                 struct rvp_tracked_hart *hart,
+                                                                 const struct rvp_link *link) {
+  bool has_history = link->way >= RVP_TRANSFERS;
+  return by_guard(tracker, record, hart, link, link->way - (has_history ? RVP_TRANSFERS : 0),
+                  has_history, false);
+}
+
+static RVP_ALWAYS_INLINE enum rvprof_status by_link(struct rvp_tracker *tracker,
+                                                    const struct rvprof_record *record,
+                                                    struct rvp_tracked_hart *hart,
+                                                    const struct rvp_link *link,
+                                                    enum rvp_transfer transfer, bool has_history) {
+  if (RVP_UNLIKELY(!rvp_shortcut_is_simple(rvp_mover_of(tracker, hart, false), link, transfer)))
+    return rvp_follow_any_link(tracker, record, hart, link);
+  return by_guard(tracker, record, hart, link, transfer, has_history, true);
+}
+
+RVP_EACH_TRANSFER(RVP_BY_LINK, by_link,
+                  (struct rvp_tracker * tracker, const struct rvprof_record *record,
+                   struct rvp_tracked_hart *hart, const struct rvp_link *link),
+                  tracker, record, hart, link)
+rvp_link_follower *const rvp_link_followers[] = {RVP_EACH_TRANSFER(RVP_BY_LINK_ROW, by_link)};
+
+static bool is_within_limits(const struct rvp_tracker *tracker,
+                             const struct rvprof_record *record) {
+  return tracker->retired != tracker->next_check &&
+         record->cycle - tracker->hart->cycle <= tracker->longest_gap;
+}
+
+__attribute__((noinline)) static enum rvprof_status
+retire_in_same_cycle(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  tracker->shares_cycle = true;
+  enum rvprof_status status = rvp_retire_usual(tracker, record);
+  if (tracker->shares_cycle) rvp_note_shared_cycle(tracker);
+  tracker->shares_cycle = false;
+  return status;
+}
+
+enum rvprof_status rvp_retire_checked(struct rvp_tracker *tracker,
+                                      const struct rvprof_record *record) {
+  if (RVP_UNLIKELY(!is_within_limits(tracker, record))) return rvp_retire_any(tracker, record);
+  if (tracker->reports_cycles) {
+    /* Each record up to the deadline takes a cycle at least, so there cannot be too many. */
+    uint64_t steps = tracker->next_check - tracker->retired - 1;
+    tracker->deadline =
+        record->cycle + (steps < tracker->longest_gap ? steps : tracker->longest_gap);
+    if (record->cycle == tracker->hart->cycle) return retire_in_same_cycle(tracker, record);
+  }
+  return rvp_retire_usual(tracker, record);
 }
 
 /* Charges cycles to the latest record. A window may open or close midway. */
 static void spend(struct rvp_tracker *tracker, uint64_t cycles) {
-  struct rvp_hart_state *hart = tracker->hart;
-  struct rvp_window window = tracker->region.cycles;
+  struct rvp_tracked_hart *hart = tracker->hart;
   while (cycles) {
     int64_t now = (int64_t)rvp_hart_time(tracker);
-    if (hart->in_cycle_window != rvp_window_holds(window, now)) {
-      hart->in_cycle_window = !hart->in_cycle_window;
-      rvp_region_update_gate(tracker);
-      seat(tracker, rvp_latest_code(tracker, hart));
+    if (hart->is_in_cycle_window != rvp_window_holds(tracker->cycle_window, now)) {
+      hart->is_in_cycle_window = !hart->is_in_cycle_window;
+      rvp_clock_update_window(tracker);
+      seat(tracker, hart->state.latest);
     }
-    uint64_t to_edge = (uint64_t)rvp_window_next_edge(window, now) - (uint64_t)now;
+    uint64_t to_edge = (uint64_t)rvp_window_next_edge(tracker->cycle_window, now) - (uint64_t)now;
     uint64_t part = to_edge && to_edge < cycles ? to_edge : cycles;
-    rvp_tree_charge(tracker, RVP_CYCLES, part);
+    rvp_tree_charge(&tracker->counters, RVP_CYCLES, part);
     hart->time_offset += part;
     cycles -= part;
   }
 }
 
-/* Later records at one pc are micro-operations of one instruction, unless it jumps to itself or is
- * the whole of a hardware loop. */
-static bool is_micro_operation(const struct rvp_tracker *tracker, const struct rvp_code *from,
-                               const struct rvp_code *to, uint32_t flags) {
-  if (!from || from->pc != to->pc || tracker->hart->trapped || (flags & RVPROF_INTR)) return false;
-  enum rvp_effect effect = to->instruction.effect;
-  return from->reported != to->reported || effect == RVP_EFFECT_PUSH || effect == RVP_EFFECT_POP;
+/* Charges the cycles that a wfi has waited. */
+static void sleep_for(struct rvp_tracker *tracker, uint64_t cycles) {
+  struct rvp_hart_counts *hart = &tracker->hart->counts;
+  hart->owner = RVP_TO_SLEEP;
+  spend(tracker, cycles);
+  rvp_clock_settle(tracker);
+  hart->owner = rvp_timeline_owner(hart);
+  rvp_count_sleep(hart, cycles);
 }
 
 /* A damaged record is the instruction that was to come next, as far as that is known. */
-static const struct rvp_code *code_of_damaged(struct rvp_tracker *tracker,
-                                              const struct rvp_code *from) {
-  struct rvp_hart_state *hart = tracker->hart;
-  uint64_t pc = hart->trapped || hart->after_gap ? RVP_UNKNOWN : rvp_flow_likely_pc(tracker, from);
-  if (pc == RVP_UNKNOWN) return NULL;
-  return code_of(tracker, &(struct rvprof_record){.pc = pc});
-}
-
-static void forget_written_registers(struct rvp_tracker *tracker, const struct rvp_code *code) {
-  struct rvp_hart_state *hart = tracker->hart;
+static void arrive_damaged(struct rvp_tracker *tracker) {
+  struct rvp_hart_state *hart = &tracker->hart->state;
+  uint64_t pc = hart->has_trapped || hart->is_after_gap
+                    ? RVP_UNKNOWN
+                    : rvp_flow_likely_pc(&tracker->rules, hart->latest);
+  const struct rvp_code *code =
+      pc == RVP_UNKNOWN ? NULL : code_of(tracker, &(struct rvprof_record){.pc = pc});
+  if (code)
+    (void)follow(tracker, code, false, false);
+  else
+    seat(tracker, hart->latest);
   uint64_t sp = hart->x[RVP_SP];
   rvp_registers_forget(hart);
-  hart->overwritten_base = RVP_UNKNOWN;
-  if (code && code->word && code->instruction.rd != RVP_SP && !code->moves_sp) hart->x[RVP_SP] = sp;
+  if (code && code->word && code->instruction.rd != RVP_SP && !code->steps_sp) hart->x[RVP_SP] = sp;
+  hart->micro_operations = 0;
+  hart->has_trapped = false;
+  hart->is_after_gap = true;
 }
 
-/* Follows the stack to the record, and returns whether it is one more instruction. */
-static bool arrive(struct rvp_tracker *tracker, const struct rvprof_record *record) {
-  struct rvp_hart_state *hart = tracker->hart;
-  struct rvp_site *previous = hart->site;
-  const struct rvp_code *from = rvp_latest_code(tracker, hart);
-  bool is_damaged = record->flags & RVPROF_DAMAGED;
+static struct rvp_arrival arrival_of(const struct rvprof_record *record) {
+  bool has_cause = record->flags & RVPROF_HAS_CAUSE && record->flags & RVPROF_INTR &&
+                   record->size >= sizeof *record;
+  uint64_t cause = has_cause ? record->cause : 0;
+  return (struct rvp_arrival){record->flags & RVPROF_INTR, has_cause, cause >> 63,
+                              cause & INT64_MAX};
+}
+
+/* Gives the passes that the record's cycles belong to. */
+static struct rvp_passes *arrive(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  struct rvp_hart_state *hart = &tracker->hart->state;
   bool is_usual =
-      !(record->flags & ~(uint32_t)RVPROF_HAS_CYCLE) && !hart->trapped && !hart->after_gap;
-  uint32_t depth = hart->stack->depth;
-  if (record->flags & RVPROF_AFTER_GAP && !hart->after_gap) {
-    hart->after_gap = true;
-    forget_written_registers(tracker, NULL);
+      !(record->flags & ~(uint32_t)RVPROF_HAS_CYCLE) && !hart->has_trapped && !hart->is_after_gap;
+  const struct rvp_code *to = code_of(tracker, record);
+  check_wiring(tracker, to, record->flags);
+  struct rvp_passes *passes = &tracker->no_arc;
+  if (rvp_flow_continues(&tracker->rules, to)) {
+    hart->micro_operations++;
+    seat(tracker, to);
+    if (tracker->codes.has_changed) rvp_shortcuts_forget(tracker);
+  } else {
+    passes = follow(tracker, to, is_usual && !hart->micro_operations, record->flags & RVPROF_TRAP);
+    hart->micro_operations = 0;
   }
-  const struct rvp_code *to =
-      is_damaged ? code_of_damaged(tracker, from) : code_of(tracker, record);
-  bool is_micro = to && !is_damaged && is_micro_operation(tracker, from, to, record->flags);
-
-  tracker->now = rvp_hart_time(tracker);
-  rvp_timeline_charge(tracker, tracker->now);
-  tracker->latest_reentry = 0;
-  if (is_micro)
-    rvp_code_shorten(to);
-  else if (to)
-    rvp_flow_follow(tracker, from, to, record->flags);
-  seat(tracker, to ? to : from);
-  if (to && !is_micro && is_usual) rvp_shortcuts_learn(tracker, previous, depth, record);
-
-  hart->after_gap = is_damaged;
-  hart->trapped = !is_damaged && (record->flags & RVPROF_TRAP);
-  if (is_damaged)
-    forget_written_registers(tracker, to);
-  else if (!hart->trapped)
-    rvp_registers_apply(tracker, to, record);
-  return !is_micro && !hart->trapped;
+  hart->is_after_gap = false;
+  hart->has_trapped = record->flags & RVPROF_TRAP;
+  if (!hart->has_trapped) rvp_registers_apply(&tracker->rules, to, record);
+  return passes;
 }
 
-/* Lets the latest hart's next record take the fast path, unless its last one left something
- * to do. */
+/* Lets the latest hart's next record take the fast path, unless its last left something to do. */
 static void open_fast_path(struct rvp_tracker *tracker) {
-  const struct rvp_hart_state *hart = tracker->hart;
+  const struct rvp_hart_state *hart = &tracker->hart->state;
   tracker->open_counters = tracker->options->counters.count;
-  set_checkpoint(tracker);
-  if (!hart->trapped && !hart->after_gap)
-    tracker->usual = rvp_record_kind(&(struct rvprof_record){
-        .hart = hart->id, .flags = tracker->has_cycles ? RVPROF_HAS_CYCLE : 0});
+  rvp_clock_set_next_check(tracker);
+  if (!hart->has_trapped && !hart->is_after_gap && !hart->micro_operations &&
+      !tracker->hart->has_stale_registers && tracker->has_clock == tracker->reports_cycles)
+    tracker->usual_record =
+        rvp_hart_and_flags((uint32_t[]){hart->id, tracker->reports_cycles ? RVPROF_HAS_CYCLE : 0});
 }
 
 /* The cores of one testbench take turns record by record. True if that is all that is unusual. */
 static bool takes_its_turn(struct rvp_tracker *tracker, const struct rvprof_record *record) {
-  const struct rvp_hart_state *hart = tracker->hart;
-  rvp_region_update_gate(tracker);
+  const struct rvp_hart_counts *hart = &tracker->hart->counts;
+  rvp_clock_update_window(tracker);
   if (rvp_region_holds(hart) != hart->is_counting) return false;
-  if (hart->is_counting) rvp_timeline_note_depth(tracker, hart->stack->depth);
+  if (hart->is_counting) rvp_timeline_note_depth(&tracker->counters, rvp_counted_depth(hart));
   open_fast_path(tracker);
-  if (rvp_record_is_usual(tracker, record)) return true;
+  if (rvp_record_has_usual_flags(tracker, record) && is_within_limits(tracker, record)) return true;
   rvp_leave_fast_path(tracker);
   return false;
-}
-
-static enum rvprof_status refuse(struct rvp_tracker *tracker, const char *reason) {
-  tracker->refusal = reason;
-  return RVPROF_USAGE;
 }
 
 enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   rvp_leave_fast_path(tracker);
   tracker->open_counters = 0;
-  if (!tracker->no_site) return refuse(tracker, "the profiler is not open");
-  if (record->size < sizeof *record) return refuse(tracker, "a record's size is not set");
+  tracker->shares_cycle = false;
+  if (!tracker->options) return rvp_tracker_refuse(tracker, "the profiler is not open");
+  /* Release 1's record ended here. */
+  if (record->size < offsetof(struct rvprof_record, cause))
+    return rvp_tracker_refuse(tracker, "a record's size is not set");
   uint64_t limit = tracker->options->max_instructions;
   if (limit && tracker->retired >= limit) return RVPROF_DONE;
-  const struct rvp_hart_state *previous = tracker->hart;
-  if (previous) rvp_timeline_settle(tracker);
-  if (!rvp_harts_select(tracker, record)) return refuse(tracker, "too many harts; raise max-harts");
-  struct rvp_hart_state *hart = tracker->hart;
-  const struct rvp_code *from = rvp_latest_code(tracker, hart);
+  tracker->doubts.pc = record->pc;
+  const struct rvp_tracked_hart *previous = tracker->hart;
+  if (previous) rvp_clock_settle(tracker);
+  if (!rvp_tracker_select_hart(tracker, record))
+    return rvp_tracker_refuse(tracker, "too many harts; raise max-harts");
+  struct rvp_tracked_hart *hart = tracker->hart;
+  struct rvp_hart_state *state = &hart->state;
+  const struct rvp_code *from = state->latest = rvp_latest_code(tracker, hart);
   if (!from && (record->flags & RVPROF_DAMAGED)) return RVPROF_OK;
   if (from && hart != previous && takes_its_turn(tracker, record))
     return rvp_retire(tracker, record);
 
-  uint64_t gap = rvp_harts_take_gap(tracker, record);
-  if (from && from->instruction.flow == RVP_FLOW_WFI && !hart->trapped && gap > 1) {
-    spend(tracker, gap - 1);
-    rvp_timeline_settle(tracker);
+  uint64_t gap = rvp_clock_take_gap(tracker, record);
+  if (from && from->instruction.flow == RVP_FLOW_WFI && !state->has_trapped && gap > 1) {
+    sleep_for(tracker, gap - 1);
     gap = 1;
   }
-  rvp_timeline_advance(tracker);
-  rvp_region_update_gate(tracker);
-  bool is_instruction = arrive(tracker, record);
+  rvp_timeline_advance(&tracker->counters);
+  rvp_clock_update_window(tracker);
+  if (hart->has_stale_registers) rvp_registers_forget_all_but_sp(state);
+  hart->has_stale_registers = false;
+  if (record->flags & RVPROF_AFTER_GAP && !state->is_after_gap) {
+    state->is_after_gap = true;
+    rvp_registers_forget(state);
+  }
+  tracker->rules.arrival = arrival_of(record);
+  struct rvp_passes *passes = &tracker->no_arc;
+  if (record->flags & RVPROF_DAMAGED)
+    arrive_damaged(tracker);
+  else
+    passes = arrive(tracker, record);
+  if (state->was_reset && gap > 1) {
+    rvp_clock_skip(tracker, gap - 1);
+    gap = 1;
+  }
   spend(tracker, gap);
-  if (is_instruction) rvp_tree_charge(tracker, RVP_INSTRUCTIONS, 1);
+  passes->cycles += gap;
+  bool is_instruction = !state->has_trapped && !state->micro_operations && !state->restarts;
+  rvp_tree_charge(&tracker->counters, RVP_INSTRUCTIONS, is_instruction);
   tracker->retired += is_instruction;
   tracker->uncounted_records += !is_instruction;
-  rvp_timeline_settle(tracker);
+  tracker->rules.arrival = (struct rvp_arrival){0};
+  if (!gap && is_instruction && tracker->reports_cycles) rvp_note_shared_cycle(tracker);
+  finish(tracker);
+  state->next_pc = RVP_UNKNOWN;
+  rvp_clock_settle(tracker);
+  if (tracker->reports_cycles && !tracker->has_clock && from && is_instruction)
+    rvp_clock_tick_without_cycles(tracker);
   open_fast_path(tracker);
   return RVPROF_OK;
 }

@@ -1,102 +1,223 @@
 #include "track/tracker.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "track/region.h"
-#include "track/stack.h"
-#include "track/timeline.h"
-#include "track/tree.h"
+#include "count/region.h"
+#include "count/requests.h"
+#include "count/tasks.h"
+#include "stack/events.h"
+#include "stack/registers.h"
+#include "stack/vectors.h"
+#include "track/blocks.h"
+#include "track/clock.h"
+#include "track/shortcuts.h"
 
 enum { FIRST_PERIOD_LENGTH = 256 };
 
-static bool reserve_tree(struct rvp_tracker *tracker) {
-  const struct rvp_options *options = tracker->options;
-  size_t cost_size = tracker->metric_count * sizeof(uint64_t);
-  uint64_t roots = 1 + options->max_harts, nodes = roots + options->max_contexts;
-  tracker->cut_costs = rvp_reserve(nodes, cost_size);
-  tracker->siteless_costs = rvp_reserve(nodes, cost_size);
-  if (!tracker->cut_costs || !tracker->siteless_costs ||
-      !rvp_table_open(&tracker->nodes, nodes, sizeof(struct rvp_node)) ||
-      !rvp_table_open(&tracker->codes, options->max_addresses, sizeof(struct rvp_code)) ||
-      !rvp_table_open(&tracker->sites, options->max_addresses + 1,
-                      sizeof(struct rvp_site) + cost_size))
-    return false;
-  for (uint32_t i = 0; i < roots; i++) {
-    struct rvp_node *root = rvp_table_add(&tracker->nodes, i);
-    root->parent = root->function = root->key = RVP_NONE;
-  }
-  return true;
+static size_t most_functions(const struct rvp_tracker *tracker) {
+  return rvp_bracketed(&tracker->codes, RVP_BRACKETED_COUNT) + tracker->options->max_unnamed;
 }
 
-static bool reserve_functions(struct rvp_tracker *tracker) {
-  uint64_t unnamed = tracker->options->max_unnamed;
-  size_t count = rvp_bracketed(tracker, RVP_BRACKETED_COUNT) + unnamed;
-  tracker->latency_row_limit = (uint32_t)(count * RVP_LATENCY_ROWS);
-  tracker->latency_rows = rvp_reserve(count * RVP_LATENCY_ROWS + 1, sizeof *tracker->latency_rows);
-  tracker->marks = rvp_reserve(count, sizeof *tracker->marks);
-  tracker->functions = rvp_reserve(count, sizeof *tracker->functions);
-  tracker->timeline.charged = rvp_reserve(count, sizeof *tracker->timeline.charged);
-  return tracker->latency_rows && tracker->marks && tracker->functions &&
-         tracker->timeline.charged &&
-         rvp_table_open(&tracker->unnamed, unnamed, sizeof(struct rvp_address)) &&
-         rvp_table_open(&tracker->vectors, RVP_LEARNT_VECTORS, sizeof(struct rvp_address));
+/* A task that is being parked has its stack until the next has one. */
+static size_t most_stacks(const struct rvp_options *options) {
+  return options->max_harts + options->max_tasks + 1;
 }
 
-static bool reserve_stacks(struct rvp_tracker *tracker) {
+static void open_codes(struct rvp_tracker *tracker, const struct rvp_image *image) {
+  struct rvp_codes *codes = &tracker->codes;
+  struct rvp_arena *arena = &tracker->arena;
+  *codes = (struct rvp_codes){
+      .image = image, .doubts = &tracker->doubts, .symbol_count = rvp_image_symbol_count(image)};
+  rvp_table_open(&codes->table, arena, tracker->options->max_addresses, sizeof(struct rvp_code));
+  rvp_table_open(&codes->nameless, arena, tracker->options->max_unnamed,
+                 sizeof(struct rvp_nameless));
+  codes->facts = rvp_reserve(arena, most_functions(tracker), sizeof *codes->facts);
+  codes->matches = rvp_reserve(arena, rvp_image_file_count(image), sizeof *codes->matches);
+}
+
+static void open_rules(struct rvp_tracker *tracker) {
   const struct rvp_options *options = tracker->options;
-  size_t stacks = options->max_harts + options->max_tasks + 1;
-  size_t frames = stacks * (tracker->max_depth + RVP_SPARE_FRAMES);
-  tracker->harts = rvp_reserve(options->max_harts, sizeof *tracker->harts);
-  tracker->stacks = rvp_reserve(stacks, sizeof *tracker->stacks);
-  tracker->parked = rvp_reserve(options->max_tasks, sizeof(struct rvp_stack *));
-  tracker->frames = rvp_reserve(frames, sizeof *tracker->frames);
-  tracker->frame_costs = rvp_reserve(frames, tracker->metric_count * sizeof(uint64_t));
-  return tracker->harts && tracker->stacks && tracker->parked && tracker->frames &&
-         tracker->frame_costs;
+  struct rvp_rules *rules = &tracker->rules;
+  struct rvp_arena *arena = &tracker->arena;
+  *rules = (struct rvp_rules){.counters = &tracker->counters,
+                              .codes = &tracker->codes,
+                              .image = tracker->codes.image,
+                              .doubts = &tracker->doubts,
+                              .max_depth = (uint32_t)options->max_depth,
+                              .max_parked = (uint32_t)options->max_tasks,
+                              .replaces_tail_calls = options->replace_tail_calls};
+  while (rules->bucket_mask < rules->max_parked) rules->bucket_mask = 2 * rules->bucket_mask + 1;
+  rvp_table_open(&rules->vectors, arena, RVP_LEARNT_VECTORS, sizeof(struct rvp_vector));
+  rules->parked_by_sp =
+      rvp_reserve(arena, rules->bucket_mask + (size_t)1, sizeof(struct rvp_stack *));
+  rules->stacks = rvp_reserve(arena, most_stacks(options), sizeof *rules->stacks);
+  rules->frames = rvp_reserve(arena, most_stacks(options) * (rules->max_depth + RVP_SPARE_FRAMES),
+                              sizeof *rules->frames);
+}
+
+static struct rvp_ring open_ring(struct rvp_arena *arena, size_t capacity) {
+  struct rvp_event *events = rvp_reserve(arena, capacity, sizeof *events);
+  return (struct rvp_ring){events, events, events ? events + capacity : NULL, .laps = 0};
+}
+
+static void open_history(struct rvp_tracker *tracker) {
+  const struct rvp_options *options = tracker->options;
+  struct rvp_history *history = &tracker->rules.history;
+  if (options->history.mode == RVP_HISTORY_OFF) return;
+  /* So much slack lets a reader and the counting run side by side. */
+  size_t slack = options->history.mode == RVP_HISTORY_ALL
+                     ? 16 * rvp_most_unpaced_events(0) + options->max_depth
+                     : 0;
+  history->ring = open_ring(&tracker->arena, options->max_events + slack);
+  history->kept = open_ring(&tracker->arena, options->max_events);
+  history->closers = rvp_reserve(&tracker->arena, most_stacks(options) * options->max_depth,
+                                 sizeof *history->closers);
+}
+
+static void open_tasks(struct rvp_tracker *tracker) {
+  const struct rvp_options *options = tracker->options;
+  struct rvp_arena *arena = &tracker->arena;
+  struct rvp_task_table *tasks = tracker->counters.tasks = rvp_reserve(arena, 1, sizeof *tasks);
+  if (!tasks) return;
+  tasks->limit = (uint32_t)most_stacks(options);
+  /* Beyond the limit, each entry function may still get one row. */
+  rvp_table_open(&tasks->rows, arena, tasks->limit + most_functions(tracker),
+                 sizeof(struct rvp_task_counts));
+  tasks->creations = rvp_reserve(arena, tasks->limit, sizeof *tasks->creations);
+  tasks->pending_names = rvp_reserve(arena, tasks->limit, sizeof *tasks->pending_names);
+}
+
+static void open_counters(struct rvp_tracker *tracker) {
+  const struct rvp_options *options = tracker->options;
+  struct rvp_counters *counters = &tracker->counters;
+  struct rvp_arena *arena = &tracker->arena;
+  counters->options = options;
+  counters->doubts = &tracker->doubts;
+  counters->metric_count = RVP_FIRST_COUNTER + options->counters.count;
+  counters->max_depth = (uint32_t)options->max_depth;
+  counters->stack_size = counters->max_depth + RVP_SPARE_FRAMES;
+  counters->interrupt = rvp_bracketed(&tracker->codes, RVP_TRAP_FRAME);
+  counters->timeline.period_length = FIRST_PERIOD_LENGTH;
+
+  size_t cost_size = counters->metric_count * sizeof(uint64_t), functions = most_functions(tracker);
+  size_t nodes = 1 + options->max_harts + options->max_contexts,
+         frames = most_stacks(options) * counters->stack_size;
+  rvp_table_open(&counters->nodes, arena, nodes, sizeof(struct rvp_node));
+  rvp_table_open(&counters->sites, arena, options->max_addresses + 1,
+                 sizeof(struct rvp_site) + cost_size);
+  counters->cut_costs = rvp_reserve(arena, nodes, cost_size);
+  counters->siteless_costs = rvp_reserve(arena, nodes, cost_size);
+  counters->functions = rvp_reserve(arena, functions, sizeof *counters->functions);
+  counters->causes = rvp_reserve(arena, RVP_CAUSES, sizeof *counters->causes);
+  rvp_table_open(&counters->arcs, arena, options->max_addresses, sizeof(struct rvp_arc_counts));
+  counters->requests = rvp_reserve(arena, 1,
+                                   sizeof *counters->requests +
+                                       (options->max_harts + 1) * sizeof(struct rvp_hart_requests));
+  size_t histograms = 2 * functions + RVP_CAUSES + RVP_REQUEST_LINES;
+  counters->latency_rows =
+      rvp_reserve(arena, histograms * RVP_LATENCY_ROWS + 1, sizeof *counters->latency_rows);
+  counters->timeline.charged = rvp_reserve(arena, functions, sizeof *counters->timeline.charged);
+  counters->stacks = rvp_reserve(arena, most_stacks(options), sizeof *counters->stacks);
+  counters->frames = rvp_reserve(arena, frames, sizeof *counters->frames);
+  counters->frame_costs = rvp_reserve(arena, frames, cost_size);
 }
 
 enum rvprof_status rvp_tracker_open(struct rvp_tracker *tracker, const struct rvp_image *image,
                                     const struct rvp_options *options, struct rvp_error *error) {
-  tracker->image = image;
+  struct rvp_counters *counters = &tracker->counters;
   tracker->options = options;
-  tracker->symbol_count = rvp_image_symbol_count(image);
-  tracker->metric_count = RVP_FIRST_COUNTER + options->counters.count;
-  tracker->max_depth = (uint32_t)options->max_depth;
-  tracker->timeline.period_length = FIRST_PERIOD_LENGTH;
-  if (!reserve_tree(tracker) || !reserve_functions(tracker) || !reserve_stacks(tracker)) {
-    rvp_error_set(error,
-                  "out of memory for the tables; lower max-addresses, max-depth or max-tasks");
+  open_codes(tracker, image);
+  open_rules(tracker);
+  open_counters(tracker);
+  open_tasks(tracker);
+  open_history(tracker);
+  rvp_table_open(&tracker->harts, &tracker->arena, options->max_harts,
+                 sizeof(struct rvp_tracked_hart));
+  /* Only one instruction in several starts a run, or jumps. */
+  uint32_t shortcuts = (uint32_t)(options->max_addresses / 4 + RVP_SHARED_LINKS);
+  tracker->links =
+      (struct rvp_pool){rvp_reserve(&tracker->arena, shortcuts, sizeof(struct rvp_link)),
+                        RVP_SHARED_LINKS, shortcuts};
+  tracker->runs = (struct rvp_pool){rvp_reserve(&tracker->arena, shortcuts, sizeof(struct rvp_run)),
+                                    1, shortcuts};
+  if (tracker->arena.has_failed) {
+    rvp_error_set(
+        error,
+        "out of memory for the tables; lower max-addresses, max-depth, max-tasks or max-unnamed");
     return RVPROF_FAILED;
   }
-  for (uint32_t symbol = 0; symbol < tracker->symbol_count; symbol++)
-    if (rvp_image_symbol(image, symbol)->is_restore) tracker->marks[symbol] = RVP_MARK_RESTORE;
-  errno = 0;
-  if (!rvp_region_open(tracker, error)) return errno == ENOMEM ? RVPROF_FAILED : RVPROF_USAGE;
 
-  struct rvp_site *none = tracker->no_site = rvp_table_add(&tracker->sites, 0);
-  none->pc = RVP_UNKNOWN;
-  none->code = RVP_NONE;
-  none->next = none->other = none;
-  return RVPROF_OK;
+  for (uint32_t index = 0; index < tracker->codes.symbol_count; index++) {
+    const struct rvp_symbol *symbol = rvp_image_symbol(image, index);
+    const struct rvp_kernel_call *call = rvp_kernel_call_of(symbol->name);
+    if (symbol->is_restore) tracker->codes.facts[index].is_restore = true;
+    if (call) tracker->codes.facts[index].kernel_call = call;
+  }
+  for (uint32_t i = 0; i <= options->max_harts; i++) {
+    struct rvp_node *root = rvp_table_add(&counters->nodes, i);
+    root->parent = root->function = root->key = RVP_NONE;
+  }
+  counters->no_site = rvp_table_add(&counters->sites, 0);
+  counters->no_site->pc = RVP_UNKNOWN;
+  counters->no_site->code = RVP_NONE;
+  rvp_blocks_open(tracker);
+  rvp_shortcuts_forget(tracker);
+  rvp_leave_fast_path(tracker);
+  errno = 0;
+  if (rvp_region_open(counters, &tracker->codes, error)) return RVPROF_OK;
+  return errno == ENOMEM ? RVPROF_FAILED : RVPROF_USAGE;
 }
 
 void rvp_tracker_close(struct rvp_tracker *tracker) {
-  struct rvp_table *tables[] = {&tracker->nodes, &tracker->codes, &tracker->sites,
-                                &tracker->unnamed, &tracker->vectors};
-  for (size_t i = 0; i < RVP_LENGTH(tables); i++) rvp_table_close(tables[i]);
-  void *arrays[] = {tracker->cut_costs, tracker->siteless_costs, tracker->latency_rows,
-                    tracker->marks,     tracker->functions,      tracker->timeline.charged,
-                    tracker->harts,     tracker->stacks,         tracker->parked,
-                    tracker->frames,    tracker->frame_costs};
-  for (size_t i = 0; i < RVP_LENGTH(arrays); i++) rvp_release(arrays[i]);
+  free(tracker->codes.watched);
+  rvp_arena_release(&tracker->arena);
   memset(tracker, 0, sizeof *tracker);
+  rvp_leave_fast_path(tracker);
 }
 
 void rvp_tracker_settle(struct rvp_tracker *tracker) {
-  if (tracker->hart) rvp_timeline_settle(tracker);
-  for (uint32_t i = 0; i < tracker->stack_count; i++) {
-    rvp_tree_settle_cut_frames(tracker, &tracker->stacks[i]);
-    rvp_stack_measure_open_frames(tracker, &tracker->stacks[i]);
+  if (tracker->hart) rvp_clock_settle(tracker);
+  rvp_blocks_settle(tracker);
+  rvp_vectors_settle(&tracker->rules);
+  for (uint32_t i = 0; i < tracker->rules.stack_count; i++)
+    rvp_report_open_frames(&tracker->rules, &tracker->rules.stacks[i]);
+  const struct rvp_history *history = &tracker->rules.history;
+  if (tracker->hart && history->ring.first && !history->has_slowest_call)
+    rvp_history_keep(&tracker->rules, rvp_hart_time(tracker) + tracker->hart->counts.offsets.skew);
+}
+
+struct rvp_tracked_hart *rvp_tracker_find_hart(const struct rvp_tracker *tracker, uint32_t id) {
+  if (!tracker->hart || tracker->hart->state.id == id) return tracker->hart;
+  RVP_EACH_CANDIDATE(index, &tracker->harts, rvp_hash(id, 0)) {
+    struct rvp_tracked_hart *hart = rvp_table_row(&tracker->harts, index);
+    if (hart->state.id == id) return hart;
   }
+  return NULL;
+}
+
+bool rvp_tracker_select_hart(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  struct rvp_tracked_hart *previous = tracker->hart,
+                          *known = rvp_tracker_find_hart(tracker, record->hart);
+  if (known && known == previous) return true;
+  struct rvp_tracked_hart *hart =
+      known ? known : rvp_table_add(&tracker->harts, rvp_hash(record->hart, 0));
+  rvp_doubt_if(&tracker->doubts, RVP_DOUBT_HARTS_FULL, !hart);
+  if (!hart) return false;
+  tracker->hart = hart;
+  tracker->rules.hart = &hart->state;
+  tracker->counters.hart = &hart->counts;
+  if (!previous) rvp_clock_open(tracker, record);
+  if (!known) {
+    hart->state.id = record->hart;
+    hart->state.index = tracker->harts.count - 1;
+    hart->state.below_sp = RVP_UNKNOWN;
+    rvp_registers_forget(&hart->state);
+    hart->counts.root = tracker->rules.hart_count = tracker->harts.count;
+    hart->counts.site = tracker->counters.no_site;
+    rvp_clock_add_hart(tracker, record);
+  }
+  rvp_clock_turn_to_hart(tracker, previous);
+  return true;
 }

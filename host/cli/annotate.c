@@ -16,9 +16,9 @@ enum { LONGEST_GAP = 8 };
 struct annotation {
   struct rvp_profile *profile;
   uint32_t metric;
-  uint64_t *costs;                      /* metric_count for each location. */
-  struct rvp_instruction *instructions; /* For each location; NULL without objdump. */
-  struct rvp_map entries;               /* A function, by its address. */
+  uint64_t *costs;                           /* metric_count for each location. */
+  struct rvp_instruction_text *instructions; /* For each location; NULL without objdump. */
+  struct rvp_map entries;                    /* A function, by its address. */
   struct rvp_source_files sources;
 
   /* Of the function being printed: */
@@ -36,50 +36,52 @@ static const struct rvp_line *line_at(const struct rvp_profile *profile, uint32_
   return &profile->lines[profile->locations[location].line];
 }
 
-static void add_cost_columns(struct rvp_table *table, const struct annotation *annotation,
+static void add_cost_columns(struct rvp_text_table *table, const struct annotation *annotation,
                              const char *count) {
   const struct rvp_profile *profile = annotation->profile;
-  rvp_table_column(table, RVP_NUMBER_COLUMN, "%s", count);
+  rvp_text_table_column(table, RVP_NUMBER_COLUMN, "%s", count);
   if (profile->has_cycles) {
-    rvp_table_column(table, RVP_NUMBER_COLUMN, "cycles");
-    rvp_table_column(table, RVP_NUMBER_COLUMN, "CPI");
+    rvp_text_table_column(table, RVP_NUMBER_COLUMN, "cycles");
+    rvp_text_table_column(table, RVP_NUMBER_COLUMN, "CPI");
   }
   if (annotation->metric >= RVP_FIRST_COUNTER)
-    rvp_table_column(table, RVP_NUMBER_COLUMN, "%s", profile->metric_names[annotation->metric]);
-  rvp_table_column(table, RVP_OPTIONAL_COLUMN, "share");
-  if (rvp_has_time(profile)) rvp_table_column(table, RVP_OPTIONAL_COLUMN, "time");
+    rvp_text_table_column(table, RVP_NUMBER_COLUMN, "%s",
+                          profile->metric_names[annotation->metric]);
+  rvp_text_table_column(table, RVP_OPTIONAL_COLUMN, "share");
+  if (rvp_has_time(profile)) rvp_text_table_column(table, RVP_OPTIONAL_COLUMN, "time");
 }
 
-static void add_cost(struct rvp_table *table, const struct annotation *annotation,
+static void add_cost(struct rvp_text_table *table, const struct annotation *annotation,
                      const uint64_t *cost) {
   const struct rvp_profile *profile = annotation->profile;
   uint32_t metric = annotation->metric;
-  rvp_table_cell(table, "%" PRIu64, cost[RVP_INSTRUCTIONS]);
+  rvp_text_table_cell(table, "%" PRIu64, cost[RVP_INSTRUCTIONS]);
   if (profile->has_cycles) {
-    rvp_table_cell(table, "%" PRIu64, cost[RVP_CYCLES]);
-    rvp_table_cell(table, "%s", rvp_format_ratio(cost[RVP_CYCLES], cost[RVP_INSTRUCTIONS]).text);
+    rvp_text_table_cell(table, "%" PRIu64, cost[RVP_CYCLES]);
+    rvp_text_table_cell(table, "%s",
+                        rvp_format_ratio(cost[RVP_CYCLES], cost[RVP_INSTRUCTIONS]).text);
   }
-  if (metric >= RVP_FIRST_COUNTER) rvp_table_cell(table, "%" PRIu64, cost[metric]);
-  rvp_table_cell(table, "%s", rvp_format_percent(cost[metric], annotation->sum[metric]).text);
+  if (metric >= RVP_FIRST_COUNTER) rvp_text_table_cell(table, "%" PRIu64, cost[metric]);
+  rvp_text_table_cell(table, "%s", rvp_format_percent(cost[metric], annotation->sum[metric]).text);
   if (rvp_has_time(profile))
-    rvp_table_cell(table, "%s", rvp_format_time(cost[RVP_CYCLES], profile->clock_hz).text);
+    rvp_text_table_cell(table, "%s", rvp_format_time(cost[RVP_CYCLES], profile->clock_hz).text);
 }
 
-static void add_blanks(struct rvp_table *table, uint32_t but_for) {
-  for (uint32_t i = but_for; i < table->column_count; i++) rvp_table_cell(table, "%s", "");
+static void add_blanks(struct rvp_text_table *table, uint32_t but_for) {
+  for (uint32_t i = but_for; i < table->column_count; i++) rvp_text_table_cell(table, "%s", "");
 }
 
-static void add_place(struct rvp_table *table, const char *file, uint32_t number) {
+static void add_place(struct rvp_text_table *table, const char *file, uint32_t number) {
   if (number)
-    rvp_table_cell(table, "%s:%" PRIu32, basename(file), number);
+    rvp_text_table_cell(table, "%s:%" PRIu32, basename(file), number);
   else
-    rvp_table_cell(table, "?");
+    rvp_text_table_cell(table, "?");
 }
 
-static void add_source(struct rvp_table *table, struct annotation *annotation, const char *file,
-                       uint32_t number) {
+static void add_source(struct rvp_text_table *table, struct annotation *annotation,
+                       const char *file, uint32_t number) {
   add_place(table, file, number);
-  rvp_table_cell(table, "%s", rvp_source_line(&annotation->sources, file, number));
+  rvp_text_table_cell(table, "%s", rvp_source_line(&annotation->sources, file, number));
 }
 
 /* The function's own file comes before those of what is inlined into it. */
@@ -94,7 +96,7 @@ static int by_line(uint32_t first, uint32_t second, const void *context) {
 }
 
 /* Adds the idle lines that lead up to `line`, from `previous` or else from the declaration. */
-static void add_gap(struct rvp_table *table, struct annotation *annotation,
+static void add_gap(struct rvp_text_table *table, struct annotation *annotation,
                     const struct rvp_line *previous, const struct rvp_line *line) {
   const struct rvp_function *function = &annotation->profile->functions[line->function];
   uint32_t from = function->file == line->file && function->line ? function->line : line->number;
@@ -104,7 +106,7 @@ static void add_gap(struct rvp_table *table, struct annotation *annotation,
   if (from > line->number || line->number - from > LONGEST_GAP) from = line->number;
   if (previous && !(follows && from == previous->number + 1)) {
     add_blanks(table, 1);
-    rvp_table_cell(table, "...");
+    rvp_text_table_cell(table, "...");
   }
   for (; from < line->number; from++) {
     if (!*rvp_source_line(&annotation->sources, line->file, from)) continue;
@@ -120,10 +122,10 @@ static bool print_source(struct annotation *annotation) {
   bool has_lines = false;
   for (uint32_t i = 0; i < count; i++) has_lines |= line_at(profile, locations[i])->number != 0;
   if (!has_lines) return true;
-  struct rvp_table table = {0};
+  struct rvp_text_table table = {0};
   add_cost_columns(&table, annotation, "instructions");
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "line");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "source");
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "line");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "source");
   for (uint32_t first = 0, end = 0; first < count; first = end) {
     const struct rvp_line *line = line_at(profile, locations[first]);
     uint64_t cost[RVP_MAX_METRICS] = {0};
@@ -134,31 +136,31 @@ static bool print_source(struct annotation *annotation) {
     add_source(&table, annotation, line->file, line->number);
   }
   putchar('\n');
-  return rvp_table_print(&table, rvp_style_of(stdout), stdout);
+  return rvp_text_table_print(&table, rvp_style_of(stdout), stdout);
 }
 
-static void add_instruction(struct rvp_table *table, const struct annotation *annotation,
+static void add_instruction(struct rvp_text_table *table, const struct annotation *annotation,
                             uint32_t index) {
   const struct rvp_location *location = &annotation->profile->locations[index];
-  const struct rvp_instruction *decoded =
+  const struct rvp_instruction_text *decoded =
       annotation->instructions ? &annotation->instructions[index] : NULL;
   if (!decoded || !decoded->mnemonic) {
     if (location->word)
-      rvp_table_cell(table, "%-7s 0x%" PRIx32, ".insn", location->word);
+      rvp_text_table_cell(table, "%-7s 0x%" PRIx32, ".insn", location->word);
     else
-      rvp_table_cell(table, "?");
+      rvp_text_table_cell(table, "?");
   } else if (!decoded->has_target) {
     if (*decoded->operands)
-      rvp_table_cell(table, "%-7s %s", decoded->mnemonic, decoded->operands);
+      rvp_text_table_cell(table, "%-7s %s", decoded->mnemonic, decoded->operands);
     else
-      rvp_table_cell(table, "%s", decoded->mnemonic);
+      rvp_text_table_cell(table, "%s", decoded->mnemonic);
   } else {
     uint64_t target = location->address + (uint64_t)(int64_t)decoded->offset;
     uint32_t callee = rvp_map_get(&annotation->entries, target, 0);
     bool named = callee != RVP_NONE;
-    rvp_table_cell(table, "%-7s %s%" PRIx64 "%s%s%s", decoded->mnemonic, decoded->operands, target,
-                   named ? " <" : "", named ? annotation->profile->functions[callee].name : "",
-                   named ? ">" : "");
+    rvp_text_table_cell(table, "%-7s %s%" PRIx64 "%s%s%s", decoded->mnemonic, decoded->operands,
+                        target, named ? " <" : "",
+                        named ? annotation->profile->functions[callee].name : "", named ? ">" : "");
   }
 }
 
@@ -170,27 +172,27 @@ static int by_address(uint32_t a, uint32_t b, const void *context) {
 static bool print_instructions(struct annotation *annotation) {
   const struct rvp_profile *profile = annotation->profile;
   rvp_sort_indices(annotation->locations, annotation->location_count, by_address, profile);
-  struct rvp_table table = {0};
+  struct rvp_text_table table = {0};
   add_cost_columns(&table, annotation, "count");
-  rvp_table_column(&table, RVP_OPTIONAL_COLUMN, "line");
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "address");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "instruction");
+  rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "line");
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "address");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "instruction");
   uint64_t next = 0;
   for (uint32_t i = 0; i < annotation->location_count; i++) {
     uint32_t index = annotation->locations[i];
     const struct rvp_location *location = &profile->locations[index];
     if (i && location->address > next) {
       add_blanks(&table, 1);
-      rvp_table_cell(&table, "...");
+      rvp_text_table_cell(&table, "...");
     }
     next = location->address + (location->word && (location->word & 3) != 3 ? 2 : 4);
     add_cost(&table, annotation, cost_at(annotation, index));
     add_place(&table, line_at(profile, index)->file, line_at(profile, index)->number);
-    rvp_table_cell(&table, "%" PRIx64, location->address);
+    rvp_text_table_cell(&table, "%" PRIx64, location->address);
     add_instruction(&table, annotation, index);
   }
   putchar('\n');
-  return rvp_table_print(&table, rvp_style_of(stdout), stdout);
+  return rvp_text_table_print(&table, rvp_style_of(stdout), stdout);
 }
 
 static bool holds(const struct rvp_profile *profile, uint32_t function, uint32_t location) {
@@ -244,14 +246,14 @@ static bool prepare(struct annotation *annotation) {
   return true;
 }
 
-static int annotate(struct annotation *annotation, const char *name, const char *objdump) {
+static int annotate(struct annotation *annotation, struct rvp_query query, const char *objdump) {
   struct rvp_profile *profile = annotation->profile;
   struct rvp_error error;
   annotation->instructions = rvp_disassemble(profile, objdump, &error);
   if (!annotation->instructions && objdump) return rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
   bool ok = prepare(annotation);
   for (uint32_t i = 0, printed = 0; ok && i < profile->function_count; i++) {
-    if (!rvp_function_is_named(&profile->functions[i], name)) continue;
+    if (!rvp_function_answers(&profile->functions[i], query)) continue;
     if (printed++) putchar('\n');
     ok = print_function(annotation, i);
   }
@@ -274,12 +276,13 @@ static int run(const struct rvp_arguments *arguments) {
   struct rvp_selection selection;
   struct rvp_error error;
   int status = rvp_select(&selection, arguments);
-  if (!status && !rvp_require_function(selection.profile, name, &error))
+  struct rvp_query query;
+  if (!status && !rvp_require_function(selection.profile, name, &query, &error))
     status = rvp_complain(RVP_EXIT_FAILED, "%s: %s", selection.path, error.text);
   struct annotation annotation = {
       selection.profile, selection.metric,
       .sources = {.folders = folders.items, .folder_count = folders.count}};
-  if (!status) status = annotate(&annotation, name, rvp_flag_value(arguments, "objdump"));
+  if (!status) status = annotate(&annotation, query, rvp_flag_value(arguments, "objdump"));
   rvp_source_files_free(&annotation.sources);
   rvp_map_free(&annotation.entries);
   free(annotation.locations);

@@ -1,6 +1,7 @@
 #include "cli/budget.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #include "profile/catalog.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 #include "support/suggest.h"
 
@@ -30,7 +32,8 @@ static bool parse_limit(struct rvp_budget *budget, const char *text) {
   if (*text == '+' || *text == '-') return rvp_budget_parse_percent(budget, text);
   char *end;
   budget->limit = strtold(text, &end);
-  return end != text && !*end && isfinite(budget->limit);
+  bool is_percent = strcmp(budget->field, "load") == 0 || strcmp(budget->field, "share") == 0;
+  return end != text && !end[is_percent && *end == '%'] && isfinite(budget->limit);
 }
 
 /* From the right, since a C++ name may hold any of : < > and =. */
@@ -43,21 +46,21 @@ bool rvp_budget_parse(struct rvp_budget *budget, const char *text, struct rvp_er
                     text);
   budget->at_least = equals[-1] == '>';
   equals[-1] = '\0';
-  if (!parse_limit(budget, trim(equals + 1)))
-    return rvp_fail(error, "the budget '%s' must end in a number, or in a change such as +5%%",
-                    text);
   char *colon = strrchr(budget->words, ':');
   if (colon) {
     *colon = '\0';
     budget->subject = trim(budget->words);
   }
   budget->field = trim(colon ? colon + 1 : budget->words);
+  if (!parse_limit(budget, trim(equals + 1)))
+    return rvp_fail(error, "the budget '%s' must end in a number, or in a change such as +5%%",
+                    text);
   return *budget->field || rvp_fail(error, "the budget '%s' names no field", text);
 }
 
 /* What a figure is of. */
 struct subject {
-  enum { WHOLE_RUN, HART, FUNCTION } kind;
+  enum { WHOLE_RUN, HART, FUNCTION, TIMING } kind;
   uint32_t index;
 };
 
@@ -101,6 +104,9 @@ static bool overall_figure(const struct rvp_profile *profile, const uint64_t *co
     return true;
   }
   rvp_suggest_offer(&near, "ipc");
+  rvp_suggest_offer(&near, "load");
+  rvp_suggest_offer(&near, "max_interrupts_off");
+  rvp_suggest_offer(&near, "max_interrupt_latency");
   rvp_suggest_offer(&near, "peak_stack");
   return rvp_fail(error, "a run or a hart has no such field%s", rvp_suggest_text(&near, ""));
 }
@@ -127,9 +133,20 @@ static bool function_figure(const struct rvp_columns *columns, uint32_t function
   struct rvp_value value = rvp_columns_value(columns, column, function);
   if (!value.known)
     return rvp_fail(error, "the profile does not have this figure%s",
-                    strstr(field, "_latency") ? ", since no call of it completed" : "");
+                    strstr(field, "_latency") || strstr(field, "_elapsed")
+                        ? ", since no call of it completed, or a filter dropped some"
+                        : "");
   *figure = rvp_value_number(value);
   return true;
+}
+
+/* A counter's figures are NAME, self_NAME and total_NAME. */
+static bool is_unfed(const struct rvp_profile *profile, struct subject subject, const char *field) {
+  if (subject.kind == FUNCTION && is_cost(field)) field = strchr(field, '_') + 1;
+  for (uint32_t metric = RVP_FIRST_COUNTER; metric < profile->metric_count; metric++)
+    if (strcmp(field, profile->metric_names[metric]) == 0)
+      return rvp_counter_is_unfed(profile, metric);
+  return false;
 }
 
 static bool measure(const struct rvp_columns *columns, struct subject subject, const char *field,
@@ -146,6 +163,34 @@ static bool measure(const struct rvp_columns *columns, struct subject subject, c
   return overall_figure(profile, cost, field, figure, error);
 }
 
+/* Whether it limits the count of a cause, which is 0 if the profile does not list that. */
+static bool counts_a_cause(const struct rvp_budget *budget, const struct rvp_timings *timings) {
+  static const char cause[] = "\\[@(interrupt|exception) @(0|[1-9]*([0-9]))]";
+  return budget->subject && timings->has_all_causes && strcmp(budget->field, "count") == 0 &&
+         fnmatch(cause, budget->subject, FNM_EXTMATCH) == 0;
+}
+
+static bool measure_timing(const struct rvp_budget *budget, const struct rvp_timings *timings,
+                           long double *figure, struct rvp_error *error) {
+  const char *subject = budget->subject ? budget->subject : "";
+  const struct rvp_timing *timing = rvp_timings_find(timings, subject, budget->field);
+  if (timing && timing->value.known) {
+    *figure = rvp_value_number(timing->value);
+    return true;
+  }
+  *figure = 0;
+  if (!timing && counts_a_cause(budget, timings)) return true;
+  if (timing && strcmp(budget->field, "load") == 0)
+    return rvp_fail(error, "the load is unknown: it needs tasks, and cycles if a wfi ran");
+  if (strstr(budget->field, "_latency"))
+    return rvp_fail(error, "the source reported no such request, or a filter dropped its traps");
+  struct rvp_suggester near = {.typed = budget->field};
+  for (uint32_t i = 0; !timing && i < timings->count; i++)
+    if (strcmp(timings->items[i].subject, subject) == 0)
+      rvp_suggest_offer(&near, timings->items[i].field);
+  return rvp_fail(error, "the profile does not have this figure%s", rvp_suggest_text(&near, ""));
+}
+
 /* The index of the hart that is called "[hart N]", or RVP_NONE. */
 static uint32_t find_hart(const struct rvp_profile *profile, const char *name) {
   for (uint32_t i = 0; i < profile->hart_count; i++) {
@@ -159,6 +204,11 @@ static uint32_t find_hart(const struct rvp_profile *profile, const char *name) {
 static bool measure_baseline(const struct rvp_budget *budget, const struct rvp_audit *audit,
                              struct subject subject, long double *figure, struct rvp_error *error) {
   const struct rvp_columns *baseline = audit->columns[RVP_OLD];
+  if (is_unfed(baseline->profile, subject, budget->field))
+    return rvp_fail(error, "in the baseline, nothing fed that counter");
+  if (subject.kind == TIMING)
+    return measure_timing(budget, audit->timings[RVP_OLD], figure, error) ||
+           rvp_fail(error, "in the baseline, %s", error->text);
   if (subject.kind == HART) subject.index = find_hart(baseline->profile, budget->subject);
   if (subject.kind == FUNCTION) subject.index = audit->comparison.partners[RVP_NEW][subject.index];
   if (subject.index == RVP_NONE) return rvp_fail(error, "it did not run in the baseline");
@@ -181,7 +231,7 @@ static void print_verdict(const struct rvp_budget *budget, const struct rvp_audi
   if (subject.kind == FUNCTION) {
     rvp_print_function(&audit->columns[RVP_NEW]->profile->functions[subject.index]);
     printf(": ");
-  } else if (subject.kind == HART) {
+  } else if (budget->subject) {
     printf("%s: ", budget->subject);
   }
   printf("%s is ", budget->field);
@@ -202,8 +252,12 @@ static void print_verdict(const struct rvp_budget *budget, const struct rvp_audi
 static bool judge(const struct rvp_budget *budget, struct rvp_audit *audit, struct subject subject,
                   struct rvp_error *error) {
   long double figure, base = 0;
-  if (!measure(audit->columns[RVP_NEW], subject, budget->field, &figure, error) ||
-      (budget->relative && !measure_baseline(budget, audit, subject, &base, error)))
+  if (is_unfed(audit->columns[RVP_NEW]->profile, subject, budget->field))
+    return rvp_fail(error, "nothing fed that counter");
+  bool is_measured = subject.kind == TIMING
+                         ? measure_timing(budget, audit->timings[RVP_NEW], &figure, error)
+                         : measure(audit->columns[RVP_NEW], subject, budget->field, &figure, error);
+  if (!is_measured || (budget->relative && !measure_baseline(budget, audit, subject, &base, error)))
     return false;
   /* Whole numbers throughout, so that a figure exactly at its limit passes. */
   long double excess =
@@ -218,28 +272,68 @@ static bool judge(const struct rvp_budget *budget, struct rvp_audit *audit, stru
 static bool judge_functions(const struct rvp_budget *budget, struct rvp_audit *audit,
                             struct rvp_error *error) {
   const struct rvp_profile *profile = audit->columns[RVP_NEW]->profile;
-  if (!rvp_require_function(profile, budget->subject, error)) return false;
+  struct rvp_query query;
+  if (!rvp_require_function(profile, budget->subject, &query, error)) return false;
   bool found = false, ok = true;
   for (int inlined = 0; inlined <= 1 && !found; inlined++) {
     for (uint32_t i = 0; i < profile->function_count; i++) {
       const struct rvp_function *function = &profile->functions[i];
       if ((function->kind == RVP_INLINED) != inlined || !rvp_function_ran(function) ||
-          !rvp_function_is_named(function, budget->subject))
+          !rvp_function_answers(function, query))
         continue;
       found = true;
-      ok &= judge(budget, audit, (struct subject){FUNCTION, i}, error);
+      if (judge(budget, audit, (struct subject){FUNCTION, i}, error)) continue;
+      ok = query.is_pattern && rvp_fail(error, "%s: %s", function->name, error->text);
     }
   }
   return found ? ok : rvp_fail(error, "it did not run");
 }
 
+static bool is_timing(const struct rvp_budget *budget, const struct rvp_timings *timings) {
+  if (!budget->subject) return rvp_timings_find(timings, "", budget->field);
+  if (counts_a_cause(budget, timings)) return true;
+  for (uint32_t i = 0; *budget->subject && i < timings->count; i++)
+    if (strcmp(timings->items[i].subject, budget->subject) == 0) return true;
+  return false;
+}
+
+/* The tasks or causes that match a pattern, as in "[task net*]". False if there are none. */
+static bool judge_tasks(const struct rvp_budget *budget, struct rvp_audit *audit, bool *ok,
+                        struct rvp_error *error) {
+  const struct rvp_timings *timings = audit->timings[RVP_NEW];
+  char pattern[256];
+  (void)snprintf(pattern, sizeof pattern, "\\%s", budget->subject);
+  struct rvp_budget one = *budget;
+  for (const struct rvp_timing *timing = timings->items; timing < timings->items + timings->count;
+       timing++) {
+    if (timing->subject == one.subject || fnmatch(pattern, timing->subject, 0) != 0) continue;
+    one.subject = timing->subject;
+    *ok &= judge(&one, audit, (struct subject){TIMING, 0}, error);
+  }
+  return one.subject != budget->subject;
+}
+
+static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *audit,
+                          struct rvp_error *error) {
+  const struct rvp_timings *timings = audit->timings[RVP_NEW];
+  if (is_timing(budget, timings)) return judge(budget, audit, (struct subject){TIMING, 0}, error);
+  if (!budget->subject) return judge(budget, audit, (struct subject){WHOLE_RUN, 0}, error);
+  uint32_t hart = find_hart(audit->columns[RVP_NEW]->profile, budget->subject);
+  if (hart != RVP_NONE) return judge(budget, audit, (struct subject){HART, hart}, error);
+  if (fnmatch("\\[@(task|interrupt|exception) *]", budget->subject, FNM_EXTMATCH) != 0)
+    return judge_functions(budget, audit, error);
+  bool ok = true;
+  if (judge_tasks(budget, audit, &ok, error)) return ok;
+  struct rvp_suggester near = {.typed = budget->subject};
+  for (uint32_t i = 0; i < timings->count; i++)
+    if (!i || timings->items[i].subject != timings->items[i - 1].subject)
+      rvp_suggest_offer(&near, timings->items[i].subject);
+  return rvp_fail(error, "the profile has no such task or cause%s", rvp_suggest_text(&near, ""));
+}
+
 bool rvp_budget_check(const struct rvp_budget *budget, struct rvp_audit *audit,
                       struct rvp_error *error) {
-  if (!budget->subject)
-    return judge(budget, audit, (struct subject){WHOLE_RUN, 0}, error) ||
-           rvp_fail(error, "%s: %s: %s", audit->path, budget->field, error->text);
-  uint32_t hart = find_hart(audit->columns[RVP_NEW]->profile, budget->subject);
-  return (hart == RVP_NONE ? judge_functions(budget, audit, error)
-                           : judge(budget, audit, (struct subject){HART, hart}, error)) ||
-         rvp_fail(error, "%s: %s:%s: %s", audit->path, budget->subject, budget->field, error->text);
+  return judge_subject(budget, audit, error) ||
+         rvp_fail(error, "%s: %s%s%s: %s", audit->path, budget->subject ? budget->subject : "",
+                  budget->subject ? ":" : "", budget->field, error->text);
 }

@@ -1,12 +1,12 @@
 /* A limit on one figure of a profile, as rvprof check takes it: [SUBJECT:]FIELD<=LIMIT or >=. */
 #pragma once
-#include "profile/columns.h"
 #include "profile/compare.h"
+#include "profile/timing.h"
 #include "support/error.h"
 
 struct rvp_budget {
   char *words;         /* Owned; `subject` and `field` may point into it. */
-  const char *subject; /* A function or [hart N]; NULL for the whole run. */
+  const char *subject; /* A function, [hart N] or that of a timing; NULL for the whole run. */
   const char *field;
   bool at_least;
   bool relative;     /* The limit is a change from the baseline, in millionths. */
@@ -23,6 +23,7 @@ bool rvp_budget_parse_percent(struct rvp_budget *budget, const char *text);
 struct rvp_audit {
   const char *path;
   const struct rvp_columns *columns[RVP_SIDES];
+  const struct rvp_timings *timings[RVP_SIDES];
   struct rvp_comparison comparison;
   uint32_t over; /* How many figures were beyond their limits. */
 };

@@ -1,10 +1,11 @@
 /* rvprof check: a gate for CI. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/budget.h"
-#include "cli/command.h"
-#include "profile/json.h"
+#include "cli/selection.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 #include "support/printable.h"
 #include "terminal/help.h"
@@ -18,6 +19,9 @@ struct gate {
   const char *metric;
   struct rvp_profile *baseline; /* Or NULL. */
   struct rvp_columns baseline_columns;
+  struct rvp_timings baseline_timings;
+  struct rvp_filter filter;
+  bool allows_unfinished;
   uint32_t over;
   bool failed;
 };
@@ -25,6 +29,24 @@ struct gate {
 static void fail(struct gate *gate, const char *text) {
   gate->failed = true;
   (void)rvp_complain(RVP_EXIT_FAILED, "%s", text);
+}
+
+/* No figure of such a profile gets a verdict, since a run that ends early passes any limit. */
+static bool refuses(struct gate *gate, const struct rvp_profile *profile, const char *path) {
+  const char *reason = rvp_why_unfinished(profile);
+  enum rvp_ending expected = gate->baseline ? gate->baseline->ending : RVP_ENDING_UNSTATED;
+  bool differs = expected && profile->ending && profile->ending != expected;
+  if (gate->allows_unfinished || (!reason && !differs)) return false;
+  struct rvp_error error;
+  if (reason)
+    rvp_error_set(&error, "%s: %s; to use it anyway, give --allow-unfinished", path, reason);
+  else
+    rvp_error_set(&error,
+                  "%s: its ending is '%s', and the baseline's '%s'; to compare them anyway, "
+                  "give --allow-unfinished",
+                  path, rvp_ending_names[profile->ending], rvp_ending_names[expected]);
+  fail(gate, error.text);
+  return true;
 }
 
 static void name_culprits(const struct rvp_comparison *comparison) {
@@ -64,16 +86,23 @@ static bool compare_with_baseline(const struct gate *gate, struct rvp_audit *aud
 
 static void check_profile(struct gate *gate, const char *path) {
   struct rvp_error error;
-  struct rvp_profile *profile = rvp_profile_load(path, &error);
+  struct rvp_profile *profile = rvp_load_filtered(path, &gate->filter, &error);
   if (!profile) {
     fail(gate, error.text);
     return;
   }
   rvp_report_warnings(profile, path);
+  if (refuses(gate, profile, path)) {
+    rvp_profile_free(profile);
+    return;
+  }
   char *title = rvp_printable(path);
   struct rvp_columns columns;
-  struct rvp_audit audit = {.path = title, .columns = {&gate->baseline_columns, &columns}};
-  if (rvp_columns_build(&columns, profile) && title) {
+  struct rvp_timings timings = {0};
+  struct rvp_audit audit = {.path = title,
+                            .columns = {&gate->baseline_columns, &columns},
+                            .timings = {&gate->baseline_timings, &timings}};
+  if (rvp_columns_build(&columns, profile) && rvp_timings_build(&timings, profile) && title) {
     bool compared = gate->baseline && compare_with_baseline(gate, &audit, &error);
     if (gate->baseline && !compared) fail(gate, error.text);
     for (const struct rvp_budget *budget = gate->budgets;
@@ -86,6 +115,7 @@ static void check_profile(struct gate *gate, const char *path) {
   gate->over += audit.over;
   rvp_comparison_free(&audit.comparison);
   rvp_columns_free(&columns);
+  rvp_timings_free(&timings);
   free(title);
   rvp_profile_free(profile);
 }
@@ -93,16 +123,20 @@ static void check_profile(struct gate *gate, const char *path) {
 /* Without it, the budgets that need none are still checked. */
 static void load_baseline(struct gate *gate, const char *path) {
   struct rvp_error error;
-  gate->baseline = rvp_profile_load(path, &error);
-  if (!gate->baseline) {
+  struct rvp_profile *baseline = rvp_load_filtered(path, &gate->filter, &error);
+  if (!baseline) {
     fail(gate, error.text);
-  } else if (rvp_columns_build(&gate->baseline_columns, gate->baseline)) {
-    rvp_report_warnings(gate->baseline, path);
-  } else {
-    fail(gate, "out of memory");
-    rvp_profile_free(gate->baseline);
-    gate->baseline = NULL;
+    return;
   }
+  rvp_report_warnings(baseline, path);
+  if (!refuses(gate, baseline, path)) {
+    if (rvp_columns_build(&gate->baseline_columns, baseline) &&
+        rvp_timings_build(&gate->baseline_timings, baseline))
+      gate->baseline = baseline;
+    else
+      fail(gate, "out of memory");
+  }
+  if (!gate->baseline) rvp_profile_free(baseline);
 }
 
 /* Returns an exit status. */
@@ -134,8 +168,10 @@ static int read_limits(struct gate *gate, const struct rvp_arguments *arguments)
 }
 
 static int run(const struct rvp_arguments *arguments) {
-  struct gate gate = {.metric = rvp_flag_value(arguments, "metric")};
+  struct gate gate = {.metric = rvp_flag_value(arguments, "metric"),
+                      .allows_unfinished = rvp_flag_value(arguments, "allow-unfinished") != NULL};
   int status = read_limits(&gate, arguments);
+  if (status == RVP_EXIT_DONE) status = rvp_read_filter(arguments, &gate.filter);
   if (status == RVP_EXIT_DONE) {
     const char *baseline = rvp_flag_value(arguments, "baseline");
     if (baseline) load_baseline(&gate, baseline);
@@ -146,19 +182,30 @@ static int run(const struct rvp_arguments *arguments) {
   for (uint32_t i = 0; i < gate.budget_count; i++) free(gate.budgets[i].words);
   free(gate.budgets);
   rvp_columns_free(&gate.baseline_columns);
+  rvp_timings_free(&gate.baseline_timings);
+  free(gate.filter.harts);
   rvp_profile_free(gate.baseline);
   return status;
 }
 
 static void describe_budgets(void) {
   printf("\nBudgets:\n");
-  rvp_help_row("FUNCTION:FIELD<=N",
-               "any number that profile.json has for a function: calls, self_cycles, "
-               "total_instructions, max_latency, p99_latency, max_stack, mix_divide and so on");
+  rvp_help_row(
+      "FUNCTION:FIELD<=N",
+      "any number that profile.json has for a function: calls, self_cycles, "
+      "total_instructions, max_latency, max_elapsed, max_interrupts_off, max_stack and so on");
   rvp_help_row("FIELD<=N", "of the whole run: instructions, cycles, a counter, ipc, or peak_stack, "
                            "the highest of any task or hart");
   rvp_help_row("[hart 0]:FIELD<=N", "the same of one hart");
   rvp_help_row("FUNCTION:peak_stack<=N", "of the tasks that start in that function, in bytes");
+  rvp_help_row("load<=70%",
+               "of the whole run too; also max_interrupts_off and max_interrupt_latency");
+  rvp_help_row("[task NAME]:FIELD<=N",
+               "instructions, cycles, a counter, share, peak_stack or resumes; "
+               "[interrupts] and [idle] have a cost and a share too");
+  rvp_help_row("[interrupt 7]:FIELD<=N",
+               "of one cause: count, max_duration, max_latency, and mean_ and p99_ "
+               "of both; likewise [exception 2]");
   rvp_help_row("FIELD>=N", "a lower limit, in any of these forms");
   rvp_help_row("FIELD<=+5%", "a limit on the change from the baseline, in any of these forms");
 }
@@ -168,7 +215,12 @@ static const struct rvp_flag flags[] = {
     {"max-increase", 0, "PERCENT", "how far the total cost may rise above the baseline's", NULL},
     {"metric", 0, "M", "that cost: instructions, cycles or a counter; by default cycles, if any",
      NULL},
-    {"budget", 0, "BUDGET", "a limit on one figure, as below; may be repeated", NULL}};
+    {"budget", 0, "BUDGET", "a limit on one figure, as below; may be repeated", NULL},
+    {"allow-unfinished", 0, NULL,
+     "check a run that failed, a snapshot or an empty profile, and against a baseline that ended "
+     "otherwise",
+     NULL},
+    RVP_FILTER_FLAGS};
 
 const struct rvp_command rvp_check_command = {
     .name = "check",
@@ -177,7 +229,8 @@ const struct rvp_command rvp_check_command = {
     .description =
         "Holds each profile against limits, and prints a line for each figure. The exit\n"
         "status is 3 if any is beyond its limit. It is 1 if anything could not be checked:\n"
-        "an unreadable profile, an unknown function, a figure that the profile lacks.\n",
+        "an unreadable profile, an unknown function, a figure that the profile lacks, or\n"
+        "a run that did not end as it should.\n",
     .examples = "  rvprof check rvprof-out --baseline=baseline --max-increase=5%\n"
                 "  rvprof check runs/* --budget='on_timer:max_latency<=400'\n"
                 "  rvprof check rvprof-out --budget='peak_stack<=2048' --budget='ipc>=0.7'\n"

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "options/values.h"
+#include "profile/ending.h"
 #include "support/printable.h"
 #include "terminal/help.h"
 
@@ -25,7 +26,9 @@ int rvp_complain(int status, const char *format, ...) {
 
 void rvp_report_warnings(const struct rvp_profile *profile, const char *path) {
   for (uint32_t i = 0; i < profile->warning_count; i++)
-    (void)rvp_complain(RVP_EXIT_DONE, "warning: %s: %s", path, profile->warnings[i]);
+    (void)rvp_complain(RVP_EXIT_DONE, "warning: %s: %s", path, profile->warnings[i].text);
+  if (rvp_ending_note(profile))
+    (void)rvp_complain(RVP_EXIT_DONE, "%s: %s", path, rvp_ending_note(profile));
 }
 
 struct rvp_words rvp_flag_values(const struct rvp_arguments *arguments, const char *name) {

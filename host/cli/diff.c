@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
 #include "cli/diff_report.h"
+#include "cli/selection.h"
 #include "export/html.h"
-#include "profile/json.h"
 #include "profile/lookup.h"
 #include "support/output_file.h"
 #include "support/printable.h"
@@ -14,7 +13,8 @@ enum format { TEXT, MARKDOWN, HTML, FORMAT_COUNT };
 
 static const struct {
   const char *name, *suffix;
-} formats[FORMAT_COUNT] = {{"text", ".txt"}, {"markdown", ".md"}, {"html", ".html"}};
+} formats[FORMAT_COUNT] = {
+    [TEXT] = {"text", ".txt"}, [MARKDOWN] = {"markdown", ".md"}, [HTML] = {"html", ".html"}};
 
 /* FORMAT_COUNT if there is none of that name. */
 static enum format choose_format(const char *name, const char *path) {
@@ -40,9 +40,9 @@ static bool write_html(const struct rvp_diff_report *report, FILE *stream,
     uint32_t partner = comparison->partners[RVP_NEW][i];
     ids[RVP_NEW][i] = partner == RVP_NONE ? old_count + i : partner;
   }
-  bool ok = ids[RVP_OLD] && ids[RVP_NEW]
-                ? rvp_export_html_diff(&sides[RVP_OLD], &sides[RVP_NEW], stream, error)
-                : rvp_fail_memory(error);
+  bool ok = ids[RVP_OLD] && ids[RVP_NEW] ? rvp_export_html_diff(&sides[RVP_OLD], &sides[RVP_NEW],
+                                                                &report->timings, stream, error)
+                                         : rvp_fail_memory(error);
   free(ids[RVP_OLD]);
   free(ids[RVP_NEW]);
   return ok;
@@ -77,10 +77,12 @@ static int compare(const struct rvp_arguments *arguments, struct rvp_comparison 
     rvp_report_warnings(comparison->profiles[side], paths[side]);
   }
   char *old = rvp_printable(paths[RVP_OLD]), *new = rvp_printable(paths[RVP_NEW]);
-  struct rvp_diff_report report = {comparison, {old, new}, rows};
-  bool ok = old && new && rvp_comparison_build(comparison)
+  struct rvp_diff_report report = {comparison, {old, new}, .rows = rows};
+  bool ok = old && new && rvp_comparison_build(comparison) &&
+                    rvp_timing_changes_find(&report.timings, comparison)
                 ? write_report(&report, format, rvp_flag_value(arguments, "out"), &error)
                 : rvp_fail_memory(&error);
+  rvp_timing_changes_free(&report.timings);
   rvp_comparison_free(comparison);
   free(old);
   free(new);
@@ -96,16 +98,19 @@ static int run(const struct rvp_arguments *arguments) {
   if (!rvp_parse_flag_count("rows", rvp_flag_value(arguments, "rows"), UINT32_MAX, &rows))
     return RVP_EXIT_USAGE;
 
-  struct rvp_profile *profiles[RVP_SIDES];
+  struct rvp_profile *profiles[RVP_SIDES] = {NULL};
   struct rvp_error error;
-  int status = RVP_EXIT_DONE;
-  for (int side = 0; side < RVP_SIDES; side++) {
-    profiles[side] = rvp_profile_load(arguments->operands.items[side], &error);
+  struct rvp_filter filter;
+  int status = rvp_read_filter(arguments, &filter);
+  bool has_filter = status == RVP_EXIT_DONE;
+  for (int side = 0; has_filter && side < RVP_SIDES; side++) {
+    profiles[side] = rvp_load_filtered(arguments->operands.items[side], &filter, &error);
     if (!profiles[side]) status = rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
   }
   struct rvp_comparison comparison = {.profiles = {profiles[RVP_OLD], profiles[RVP_NEW]}};
   if (profiles[RVP_OLD] && profiles[RVP_NEW])
     status = compare(arguments, &comparison, format, rows ? (uint32_t)rows : UINT32_MAX);
+  free(filter.harts);
   rvp_profile_free(profiles[RVP_OLD]);
   rvp_profile_free(profiles[RVP_NEW]);
   return status;
@@ -117,7 +122,8 @@ static const struct rvp_flag flags[] = {
     {"out", 'o', "FILE", "where to write; - is standard output", "-"},
     {"metric", 0, "M", "instructions, cycles or a counter; by default cycles, if both have them",
      NULL},
-    {"rows", 'n', "N", "rows in each table of text or Markdown; 0 for all", "20"}};
+    {"rows", 'n', "N", "rows in each table of text or Markdown; 0 for all", "20"},
+    RVP_FILTER_FLAGS};
 
 const struct rvp_command rvp_diff_command = {
     .name = "diff",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/catalog.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 
@@ -76,6 +77,21 @@ static struct row ipc_row(const uint64_t *old, const uint64_t *new) {
   return row;
 }
 
+static struct row timing_row(const struct rvp_timing_change *changed) {
+  struct rvp_value old = changed->values[RVP_OLD], new = changed->values[RVP_NEW];
+  if (new.type != RVP_REAL)
+    return (struct row){{count(old.integer), count(new.integer), change(old.integer, new.integer),
+                         percent((double)old.integer, (double)new.integer)},
+                        .name = changed->name};
+  struct row row = {{rvp_format_real(old.real, 2),
+                     rvp_format_real(new.real, 2),
+                     {""},
+                     percent(old.real, new.real)},
+                    .name = changed->name};
+  (void)snprintf(row.figures[2].text, sizeof row.figures[2].text, "%+.2f", new.real - old.real);
+  return row;
+}
+
 /* One for each metric that both profiles have, and the IPC. Returns how many. */
 static uint32_t total_rows(const struct rvp_comparison *comparison,
                            struct row rows[RVP_MAX_METRICS + 1]) {
@@ -107,15 +123,15 @@ static uint32_t count_changes(const struct rvp_comparison *comparison, size_t ki
   return found;
 }
 
-static void add_columns(struct rvp_table *table, const struct column *columns, size_t width) {
+static void add_columns(struct rvp_text_table *table, const struct column *columns, size_t width) {
   for (size_t i = 0; i < width; i++)
-    rvp_table_column(table, columns[i].role, "%s", columns[i].heading);
+    rvp_text_table_column(table, columns[i].role, "%s", columns[i].heading);
 }
 
-static void add_row(struct rvp_table *table, const struct row *row, size_t width) {
-  for (size_t i = 0; i < width; i++) rvp_table_cell(table, "%s", row->figures[i].text);
-  rvp_table_cell(table, "%s", row->name);
-  if (row->file) rvp_table_cell(table, "%s", row->file);
+static void add_row(struct rvp_text_table *table, const struct row *row, size_t width) {
+  for (size_t i = 0; i < width; i++) rvp_text_table_cell(table, "%s", row->figures[i].text);
+  rvp_text_table_cell(table, "%s", row->name);
+  if (row->file) rvp_text_table_cell(table, "%s", row->file);
 }
 
 static bool write_text_section(const struct rvp_diff_report *report, size_t kind,
@@ -124,35 +140,63 @@ static bool write_text_section(const struct rvp_diff_report *report, size_t kind
   uint32_t all = count_changes(comparison, kind), shown = 0;
   if (!all) return true;
   (void)fprintf(stream, "\n%s, in %s:\n", section_titles[kind], metric_name(comparison));
-  struct rvp_table table = {0};
+  struct rvp_text_table table = {0};
   add_columns(&table, function_columns, RVP_LENGTH(function_columns));
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "Function");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "File");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Function");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "File");
   for (uint32_t i = 0; i < comparison->change_count && shown < report->rows; i++) {
     if (comparison->changes[i].kind != kind) continue;
     struct row row = function_row(&comparison->changes[i]);
     add_row(&table, &row, RVP_LENGTH(function_columns));
     shown++;
   }
-  if (!rvp_table_print(&table, style, stream)) return false;
+  if (!rvp_text_table_print(&table, style, stream)) return false;
   if (shown < all) (void)fprintf(stream, "and %" PRIu32 " more\n", all - shown);
   return true;
+}
+
+static bool write_text_timings(const struct rvp_diff_report *report, struct rvp_style style,
+                               FILE *stream) {
+  uint32_t all = report->timings.count, shown = 0;
+  if (!all) return true;
+  (void)fputs("\nTasks and deadlines:\n", stream);
+  struct rvp_text_table table = {0};
+  add_columns(&table, total_columns, RVP_LENGTH(total_columns));
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Figure");
+  for (; shown < all && shown < report->rows; shown++) {
+    struct row row = timing_row(&report->timings.items[shown]);
+    add_row(&table, &row, RVP_LENGTH(total_columns));
+  }
+  if (!rvp_text_table_print(&table, style, stream)) return false;
+  if (shown < all) (void)fprintf(stream, "and %" PRIu32 " more\n", all - shown);
+  return true;
+}
+
+/* In the report itself, since a run that was cut short looks like one that got faster. */
+static void write_endings(const struct rvp_comparison *comparison, const char *before,
+                          FILE *stream) {
+  for (int side = 0; side < RVP_SIDES; side++) {
+    const char *note = rvp_ending_note(comparison->profiles[side]);
+    if (note)
+      (void)fprintf(stream, "%sThe %s run's %s\n", before, side == RVP_OLD ? "old" : "new", note);
+  }
 }
 
 bool rvp_diff_write_text(const struct rvp_diff_report *report, struct rvp_style style,
                          FILE *stream) {
   (void)fprintf(stream, "From %s to %s:\n", report->titles[RVP_OLD], report->titles[RVP_NEW]);
-  struct rvp_table table = {0};
+  write_endings(report->comparison, "", stream);
+  struct rvp_text_table table = {0};
   add_columns(&table, total_columns, RVP_LENGTH(total_columns));
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "Total");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Total");
   struct row totals[RVP_MAX_METRICS + 1];
   for (uint32_t i = 0, rows = total_rows(report->comparison, totals); i < rows; i++)
     add_row(&table, &totals[i], RVP_LENGTH(total_columns));
-  bool ok = rvp_table_print(&table, style, stream);
+  bool ok = rvp_text_table_print(&table, style, stream);
   for (size_t kind = 0; ok && kind < RVP_LENGTH(section_titles); kind++)
     ok = write_text_section(report, kind, style, stream);
   if (!report->comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
-  return ok;
+  return ok && write_text_timings(report, style, stream);
 }
 
 /* Nothing in a code span becomes markup, a link or a mention. Its fence must be longer than any run
@@ -211,6 +255,18 @@ static void write_markdown_section(const struct rvp_diff_report *report, size_t 
   if (shown < all) (void)fprintf(stream, "\nand %" PRIu32 " more\n", all - shown);
 }
 
+static void write_markdown_timings(const struct rvp_diff_report *report, FILE *stream) {
+  uint32_t all = report->timings.count, shown = 0;
+  if (!all) return;
+  (void)fputs("\n#### Tasks and deadlines", stream);
+  write_markdown_head(stream, "Figure", ":--", total_columns, RVP_LENGTH(total_columns));
+  for (; shown < all && shown < report->rows; shown++) {
+    struct row row = timing_row(&report->timings.items[shown]);
+    write_markdown_row(stream, &row, RVP_LENGTH(total_columns));
+  }
+  if (shown < all) (void)fprintf(stream, "\nand %" PRIu32 " more\n", all - shown);
+}
+
 void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream) {
   const struct rvp_comparison *comparison = report->comparison;
   (void)fputs("### From ", stream);
@@ -221,14 +277,16 @@ void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream)
   struct row totals[RVP_MAX_METRICS + 1];
   for (uint32_t i = 0, rows = total_rows(comparison, totals); i < rows; i++)
     write_markdown_row(stream, &totals[i], RVP_LENGTH(total_columns));
+  write_endings(comparison, "\n> ", stream);
   for (int side = 0; side < RVP_SIDES; side++) {
     for (uint32_t i = 0; i < comparison->profiles[side]->warning_count; i++) {
       (void)fprintf(stream, "\n> Warning in the %s profile: ", side == RVP_OLD ? "old" : "new");
-      write_code(stream, comparison->profiles[side]->warnings[i], false);
+      write_code(stream, comparison->profiles[side]->warnings[i].text, false);
       (void)fputc('\n', stream);
     }
   }
   for (size_t kind = 0; kind < RVP_LENGTH(section_titles); kind++)
     write_markdown_section(report, kind, stream);
   if (!comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
+  write_markdown_timings(report, stream);
 }

@@ -1,12 +1,13 @@
 /* A comparison, written for a person. Write errors stick to the stream. */
 #pragma once
 #include "export/table.h"
-#include "profile/compare.h"
+#include "profile/timing_changes.h"
 
 struct rvp_diff_report {
   const struct rvp_comparison *comparison;
   const char *titles[RVP_SIDES]; /* Printable. */
   uint32_t rows;                 /* At most, of each kind of change. */
+  struct rvp_timing_changes timings;
 };
 
 /* False without memory. */

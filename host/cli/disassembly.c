@@ -12,7 +12,7 @@ struct batch {
   uint32_t *words; /* 0 where none is wanted. */
   uint32_t count;
   struct rvp_map index;
-  struct rvp_instruction *decoded;
+  struct rvp_instruction_text *decoded;
 };
 
 /* Four bytes that hold the word and do not run on into the next four; or 0. */
@@ -42,7 +42,7 @@ static bool read_line(struct batch *batch, char *line) {
   char *operands = text + strcspn(text, " \t");
   if (*operands) *operands++ = '\0';
 
-  struct rvp_instruction *instruction = &batch->decoded[index];
+  struct rvp_instruction_text *instruction = &batch->decoded[index];
   char *target = strrchr(operands, ',') ? strrchr(operands, ',') + 1 : operands;
   /* On RV64, c.jal's encoding is c.addiw. */
   instruction->has_target = is_direct_jump(batch->words[index]) && strstr(target, "0x");
@@ -105,7 +105,7 @@ static uint32_t word_to_decode(const struct rvp_profile *profile, uint32_t elf, 
 }
 
 static bool disassemble_elf(struct rvp_profile *profile, uint32_t elf, const char *program,
-                            struct rvp_instruction *instructions, struct rvp_error *error) {
+                            struct rvp_instruction_text *instructions, struct rvp_error *error) {
   struct batch batch = {.profile = profile};
   bool ok = true;
   for (uint32_t i = 0; ok && i < profile->location_count; i++) {
@@ -126,9 +126,10 @@ static bool disassemble_elf(struct rvp_profile *profile, uint32_t elf, const cha
   return ok;
 }
 
-struct rvp_instruction *rvp_disassemble(struct rvp_profile *profile, const char *program,
-                                        struct rvp_error *error) {
-  struct rvp_instruction *instructions = calloc(profile->location_count + 1, sizeof *instructions);
+struct rvp_instruction_text *rvp_disassemble(struct rvp_profile *profile, const char *program,
+                                             struct rvp_error *error) {
+  struct rvp_instruction_text *instructions =
+      calloc(profile->location_count + 1, sizeof *instructions);
   bool ok = instructions || rvp_fail_memory(error);
   for (uint32_t elf = 0; ok && (elf == 0 || elf < profile->elf_count); elf++)
     ok = disassemble_elf(profile, elf, program, instructions, error);

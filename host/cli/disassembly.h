@@ -3,7 +3,7 @@
 #include "profile/profile.h"
 #include "support/error.h"
 
-struct rvp_instruction {
+struct rvp_instruction_text {
   const char *mnemonic; /* NULL if the word is not known, or objdump cannot decode it. */
   const char *operands; /* Without the target of a direct jump or branch. */
   bool has_target;
@@ -13,5 +13,5 @@ struct rvp_instruction {
 /* Gives an instruction for each location, in an array for the caller to free; NULL on failure.
  * objdump runs at most twice for each
  * ELF, and the texts belong to the profile. `program` is as in objdump.h. */
-struct rvp_instruction *rvp_disassemble(struct rvp_profile *profile, const char *program,
-                                        struct rvp_error *error);
+struct rvp_instruction_text *rvp_disassemble(struct rvp_profile *profile, const char *program,
+                                             struct rvp_error *error);

@@ -10,12 +10,11 @@
 #include "terminal/help.h"
 
 static const struct rvp_format *format_named(const char *name) {
+  const struct rvp_format *format = rvp_format_named(name);
+  if (format) return format;
   struct rvp_suggester suggester = {.typed = name};
-  const struct rvp_format *format;
-  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++) {
-    if (strcasecmp(format->name, name) == 0) return format;
+  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++)
     rvp_suggest_offer(&suggester, format->name);
-  }
   const char *nearest = rvp_suggest_text(&suggester, "");
   (void)rvp_complain(RVP_EXIT_USAGE, "unknown format '%s'%s", name,
                      *nearest ? nearest : "; rvprof export --help lists them");
@@ -46,10 +45,19 @@ static bool read_threshold(const char *text, double *threshold) {
   return false;
 }
 
+static bool export_file(struct rvp_profile *profile, const struct rvp_format *format,
+                        const struct rvp_export_options *options, const char *path,
+                        struct rvp_error *error) {
+  struct rvp_output_file file;
+  if (!rvp_warn_of_collapse(profile, format, options)) return rvp_fail_memory(error);
+  return rvp_export_draft(profile, format, options, path, &file, error) &&
+         rvp_output_commit(&file, error);
+}
+
 static int run(const struct rvp_arguments *arguments) {
   const char *name = rvp_flag_value(arguments, "format"), *path = rvp_flag_value(arguments, "out");
   const struct rvp_format *format = name ? format_named(name) : format_implied_by(path);
-  struct rvp_export_options options;
+  struct rvp_export_options options = {0};
   if (!format || !read_threshold(rvp_flag_value(arguments, "threshold"), &options.threshold))
     return RVP_EXIT_USAGE;
   if (format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
@@ -59,7 +67,7 @@ static int run(const struct rvp_arguments *arguments) {
   struct rvp_error error;
   int status = rvp_select(&selection, arguments);
   options.metric = selection.metric;
-  if (!status && !rvp_export_file(selection.profile, format, &options, path, &error))
+  if (!status && !export_file(selection.profile, format, &options, path, &error))
     status = rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
   if (!status) rvp_print_warnings(selection.profile, stderr);
   rvp_profile_free(selection.profile);

@@ -2,12 +2,14 @@
 #include "profile/merge.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "cli/command.h"
-#include "export/export.h"
+#include "export/folder.h"
 #include "profile/json.h"
 
-static int merge_all(struct rvp_merger *merger, struct rvp_words paths, const char *folder) {
+static int merge_all(struct rvp_merger *merger, struct rvp_words paths, const char *folder,
+                     struct rvp_folder *out) {
   struct rvp_error error;
   uint32_t merged = 0;
   for (uint32_t i = 0; i < paths.count; i++) {
@@ -23,9 +25,10 @@ static int merge_all(struct rvp_merger *merger, struct rvp_words paths, const ch
     merged++;
   }
   if (!merged) return rvp_complain(RVP_EXIT_FAILED, "no profile could be read");
-  const struct rvp_profile *sum = rvp_merger_finish(merger);
+  struct rvp_profile *sum = rvp_merger_finish(merger);
   if (!sum) return rvp_complain(RVP_EXIT_FAILED, "out of memory");
-  if (!rvp_export_folder(sum, folder, &error))
+  if (!rvp_folder_open(out, folder, RVP_REFUSE, &error) ||
+      !rvp_folder_write(out, sum, true, &error))
     return rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
   rvp_report_warnings(sum, folder);
   if (merged == paths.count) return RVP_EXIT_DONE;
@@ -37,10 +40,17 @@ static int run(const struct rvp_arguments *arguments) {
   const char *folder = rvp_flag_value(arguments, "out");
   if (!folder || !*folder)
     return rvp_complain(RVP_EXIT_USAGE, "merge needs an output folder: -o DIR");
+  /* If it exists, it is locked before anything is read, since it may be one of the inputs. A script
+   * reads the folder that it named, and can merge again, so no other folder will do. */
+  struct rvp_folder out = {0};
+  struct rvp_error error;
+  if (access(folder, F_OK) == 0 && !rvp_folder_open(&out, folder, RVP_REFUSE, &error))
+    return rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
   struct rvp_merger *merger = rvp_merger_new();
-  if (!merger) return rvp_complain(RVP_EXIT_FAILED, "out of memory");
-  int status = merge_all(merger, arguments->operands, folder);
-  rvp_merger_free(merger);
+  int status = merger ? merge_all(merger, arguments->operands, folder, &out)
+                      : rvp_complain(RVP_EXIT_FAILED, "out of memory");
+  if (merger) rvp_merger_free(merger);
+  rvp_folder_close(&out);
   return status;
 }
 

@@ -6,7 +6,7 @@
 
 struct builder {
   struct rvp_profile *profile;
-  struct rvp_instruction *instructions;
+  struct rvp_instruction_text *instructions;
   struct rvp_map functions; /* By name. */
   uint32_t *twins; /* For each location, the one that ends in its mnemonic; 0 until made. */
   const char *undecoded, *empty;

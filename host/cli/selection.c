@@ -4,18 +4,18 @@
 
 #include "cli/mnemonics.h"
 #include "options/values.h"
-#include "profile/filter.h"
 #include "profile/json.h"
 #include "profile/lookup.h"
 
-/* The caller frees the filter's harts. */
-static int read_filter(const struct rvp_arguments *arguments, struct rvp_filter *filter) {
+int rvp_read_filter(const struct rvp_arguments *arguments, struct rvp_filter *filter) {
   struct rvp_words focus = rvp_flag_values(arguments, "focus");
   struct rvp_words ignore = rvp_flag_values(arguments, "ignore");
   struct rvp_words harts = rvp_flag_values(arguments, "hart");
+  struct rvp_words tasks = rvp_flag_values(arguments, "task");
   *filter = (struct rvp_filter){
       focus.items, ignore.items, NULL,
-      focus.count, ignore.count, .no_inlines = rvp_flag_value(arguments, "no-inlines")};
+      tasks.items, focus.count,  ignore.count,
+      0,           tasks.count,  .no_inlines = rvp_flag_value(arguments, "no-inlines")};
   for (uint32_t i = 0; i < harts.count; i++) {
     uint64_t id;
     if (!rvp_parse_flag_count("hart", harts.items[i], UINT32_MAX, &id)) return RVP_EXIT_USAGE;
@@ -23,6 +23,15 @@ static int read_filter(const struct rvp_arguments *arguments, struct rvp_filter 
       return rvp_complain(RVP_EXIT_FAILED, "out of memory");
   }
   return RVP_EXIT_DONE;
+}
+
+struct rvp_profile *rvp_load_filtered(const char *path, const struct rvp_filter *filter,
+                                      struct rvp_error *error) {
+  struct rvp_profile *profile = rvp_profile_load(path, error);
+  if (!profile || rvp_filter_apply(profile, filter, error)) return profile;
+  rvp_profile_free(profile);
+  rvp_error_set(error, "%s: %s", path, error->text);
+  return NULL;
 }
 
 static int load(struct rvp_selection *selection, const struct rvp_arguments *arguments,
@@ -48,7 +57,7 @@ int rvp_select(struct rvp_selection *selection, const struct rvp_arguments *argu
   if (rate && !(rvp_parse_frequency(rate, &clock_hz) && clock_hz))
     return rvp_complain(RVP_EXIT_USAGE, "--clock takes a rate such as 100MHz, not '%s'", rate);
   struct rvp_filter filter;
-  int status = read_filter(arguments, &filter);
+  int status = rvp_read_filter(arguments, &filter);
   if (!status) status = load(selection, arguments, &filter);
   free(filter.harts);
   if (status || !rate) return status;

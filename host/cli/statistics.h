@@ -2,6 +2,7 @@
 #pragma once
 #include <stdint.h>
 
+/* In the order of the reports' columns, whose keys and headings are listed to match. */
 enum rvp_statistic {
   RVP_MEDIAN,
   RVP_MEAN,

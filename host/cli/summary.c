@@ -1,18 +1,20 @@
 /* rvprof summary: tables and statistics over many runs. */
 #include <stdlib.h>
 
-#include "cli/command.h"
+#include "cli/selection.h"
 #include "cli/sweep_csv.h"
 #include "cli/sweep_report.h"
-#include "profile/json.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 #include "support/output_file.h"
 #include "support/suggest.h"
 
 enum output { RUNS_CSV, FUNCTIONS_CSV, REPORT_TEXT, REPORT_JSON, OUTPUT_COUNT };
 
-static const char *const file_names[OUTPUT_COUNT] = {"runs.csv", "functions.csv", "report.txt",
-                                                     "report.json"};
+static const char *const file_names[OUTPUT_COUNT] = {[RUNS_CSV] = "runs.csv",
+                                                     [FUNCTIONS_CSV] = "functions.csv",
+                                                     [REPORT_TEXT] = "report.txt",
+                                                     [REPORT_JSON] = "report.json"};
 
 static bool write_output(enum output output, const struct rvp_sweep *sweep,
                          const struct rvp_function_rows *rows, const char *folder,
@@ -34,13 +36,23 @@ static bool write_output(enum output output, const struct rvp_sweep *sweep,
   return rvp_output_close(&file, ok, error);
 }
 
+/* A run that a signal cut short has an arbitrary length, which would only spoil the statistics. */
+static bool is_finished(const struct rvp_sweep *sweep, const struct rvp_profile *profile,
+                        struct rvp_error *error) {
+  const char *reason = rvp_why_unfinished(profile);
+  if (!reason && profile->ending == RVP_ENDING_SIGNAL) reason = "a signal stopped the run";
+  return !reason || sweep->allows_unfinished ||
+         rvp_fail(error, "%s; to use it anyway, give --allow-unfinished", reason);
+}
+
 /* A profile that is no use is noted among the sweep's failures, and is no reason to stop. */
 static bool add_run(struct rvp_sweep *sweep, struct rvp_function_rows *rows, const char *path,
-                    struct rvp_error *error) {
-  struct rvp_profile *profile = rvp_profile_load(path, error);
+                    const struct rvp_filter *filter, struct rvp_error *error) {
+  struct rvp_profile *profile = rvp_load_filtered(path, filter, error);
   uint32_t metric;
   bool ok;
-  if (profile && (rvp_find_metric(profile, sweep->metric, &metric, error) ||
+  if (profile && ((rvp_find_metric(profile, sweep->metric, &metric, error) &&
+                   is_finished(sweep, profile, error)) ||
                   rvp_fail(error, "%s: %s", path, error->text))) {
     rvp_report_warnings(profile, path);
     ok = rvp_sweep_add(sweep, path, profile, metric)
@@ -66,12 +78,15 @@ static bool require_label(const struct rvp_sweep *sweep, struct rvp_error *error
 }
 
 static bool summarise(struct rvp_sweep *sweep, struct rvp_function_rows *rows,
-                      struct rvp_words paths, const char *folder, struct rvp_error *error) {
+                      struct rvp_words paths, const struct rvp_filter *filter, const char *folder,
+                      struct rvp_error *error) {
   for (uint32_t i = 0; i < paths.count; i++)
-    if (!add_run(sweep, rows, paths.items[i], error)) return false;
+    if (!add_run(sweep, rows, paths.items[i], filter, error)) return false;
   if (!sweep->run_count) return rvp_fail(error, "no profile is left to summarise");
   if (sweep->group_by && !require_label(sweep, error)) return false;
   if (!rvp_sweep_analyse(sweep)) return rvp_fail_memory(error);
+  if (sweep->overflowed)
+    return rvp_fail(error, "the sum of the %s, or of the calls, passes 2^64", sweep->metric);
   bool ok = rvp_output_prepare_folder(folder, error);
   for (enum output output = RUNS_CSV; ok && output < OUTPUT_COUNT; output++)
     ok = write_output(output, sweep, rows, folder, error);
@@ -85,15 +100,23 @@ static int run(const struct rvp_arguments *arguments) {
   uint64_t top;
   if (!rvp_parse_flag_count("top", rvp_flag_value(arguments, "top"), UINT32_MAX, &top))
     return RVP_EXIT_USAGE;
+  struct rvp_filter filter;
+  int status = rvp_read_filter(arguments, &filter);
+  if (status != RVP_EXIT_DONE) {
+    free(filter.harts);
+    return status;
+  }
 
   struct rvp_sweep sweep;
   struct rvp_function_rows rows = {0};
   struct rvp_error error;
   bool ok = rvp_sweep_init(&sweep, rvp_flag_value(arguments, "metric"),
-                           rvp_flag_value(arguments, "group-by"), top ? (uint32_t)top : UINT32_MAX)
-                ? summarise(&sweep, &rows, arguments->operands, folder, &error)
-                : rvp_fail_memory(&error);
-  int status = sweep.failures.count ? RVP_EXIT_FAILED : RVP_EXIT_DONE;
+                           rvp_flag_value(arguments, "group-by"), top ? (uint32_t)top : UINT32_MAX);
+  sweep.allows_unfinished = rvp_flag_value(arguments, "allow-unfinished") != NULL;
+  ok = ok ? summarise(&sweep, &rows, arguments->operands, &filter, folder, &error)
+          : rvp_fail_memory(&error);
+  status = sweep.failures.count ? RVP_EXIT_FAILED : RVP_EXIT_DONE;
+  free(filter.harts);
   rvp_function_rows_free(&rows);
   rvp_sweep_free(&sweep);
   return ok ? status : rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
@@ -107,7 +130,10 @@ static const struct rvp_flag flags[] = {
      "what ranks the functions: instructions, cycles or a counter; by default cycles, if all runs "
      "have them",
      NULL},
-    {"top", 'n', "N", "functions in each ranking; 0 for all", "10"}};
+    {"top", 'n', "N", "functions in each ranking; 0 for all", "10"},
+    {"allow-unfinished", 0, NULL,
+     "keep runs that failed or were stopped by a signal, snapshots and empty profiles", NULL},
+    RVP_FILTER_FLAGS};
 
 const struct rvp_command rvp_summary_command = {
     .name = "summary",
@@ -118,7 +144,8 @@ const struct rvp_command rvp_summary_command = {
         "run and function. report.txt and report.json have the top functions of each run\n"
         "and of all, and over repeated runs the median, mean, minimum, maximum, relative\n"
         "standard error and drift. Drift takes the runs in the order given. A profile\n"
-        "that cannot be read is left out, and makes the exit status 1.\n",
+        "that cannot be read, or whose run did not finish, is left out, and makes the\n"
+        "exit status 1.\n",
     .examples = "  rvprof summary runs/* -o summary\n"
                 "  rvprof summary runs/* -o summary --group-by=test --top=5\n",
     .flags = flags,

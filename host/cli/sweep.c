@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "profile/compare.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
+#include "profile/match.h"
 #include "support/order.h"
 
 uint32_t rvp_names_add(struct rvp_names *names, const char *name) {
@@ -13,13 +15,13 @@ uint32_t rvp_names_add(struct rvp_names *names, const char *name) {
   return name && RVP_APPEND(names->items, names->count, &name) ? names->count - 1 : RVP_NONE;
 }
 
-const char *rvp_run_label(const struct rvp_run *run, const char *key) {
+const char *rvp_run_label(const struct rvp_sweep_run *run, const char *key) {
   for (uint32_t i = 0; i < run->label_count; i++)
     if (run->labels[i].key == key) return run->labels[i].value;
   return NULL;
 }
 
-struct rvp_value rvp_run_total(const struct rvp_run *run, const char *name) {
+struct rvp_value rvp_run_total(const struct rvp_sweep_run *run, const char *name) {
   for (uint32_t i = 0; i < run->total_count; i++)
     if (run->totals[i].name == name) return run->totals[i].value;
   return (struct rvp_value){.known = false};
@@ -51,14 +53,14 @@ void rvp_sweep_free(struct rvp_sweep *sweep) {
   rvp_catalog_free(&sweep->catalog);
 }
 
-static bool add_total(struct rvp_sweep *sweep, struct rvp_run *run, const char *name,
+static bool add_total(struct rvp_sweep *sweep, struct rvp_sweep_run *run, const char *name,
                       struct rvp_value value) {
   name = rvp_profile_text(sweep->catalog.profile, name);
   run->totals[run->total_count++] = (struct rvp_total){name, value};
   return rvp_names_add(&sweep->total_names, name) != RVP_NONE;
 }
 
-static bool add_totals(struct rvp_sweep *sweep, struct rvp_run *run,
+static bool add_totals(struct rvp_sweep *sweep, struct rvp_sweep_run *run,
                        const struct rvp_profile *profile) {
   const uint64_t *totals = profile->totals;
   bool ok = true;
@@ -74,7 +76,7 @@ static bool add_totals(struct rvp_sweep *sweep, struct rvp_run *run,
   return ok;
 }
 
-static bool add_texts(struct rvp_sweep *sweep, struct rvp_run *run,
+static bool add_texts(struct rvp_sweep *sweep, struct rvp_sweep_run *run,
                       const struct rvp_profile *profile) {
   struct rvp_profile *texts = sweep->catalog.profile;
   bool ok = true;
@@ -85,11 +87,12 @@ static bool add_texts(struct rvp_sweep *sweep, struct rvp_run *run,
          RVP_APPEND(run->labels, run->label_count, &label);
   }
   for (uint32_t i = 0; ok && i < profile->warning_count; i++)
-    ok = rvp_names_add(&run->warnings, rvp_profile_text(texts, profile->warnings[i])) != RVP_NONE;
+    ok = rvp_names_add(&run->warnings, rvp_profile_text(texts, profile->warnings[i].text)) !=
+         RVP_NONE;
   return ok;
 }
 
-static bool add_functions(struct rvp_sweep *sweep, struct rvp_run *run,
+static bool add_functions(struct rvp_sweep *sweep, struct rvp_sweep_run *run,
                           const struct rvp_profile *profile, uint32_t metric) {
   uint32_t *numbers = rvp_catalog_add(&sweep->catalog, profile);
   bool ok = numbers != NULL;
@@ -110,9 +113,11 @@ static bool add_functions(struct rvp_sweep *sweep, struct rvp_run *run,
 
 bool rvp_sweep_add(struct rvp_sweep *sweep, const char *path, const struct rvp_profile *profile,
                    uint32_t metric) {
-  struct rvp_run first = {.path = rvp_profile_text(sweep->catalog.profile, path)};
+  struct rvp_sweep_run first = {.path = rvp_profile_text(sweep->catalog.profile, path),
+                                .ending = profile->ending,
+                                .ending_note = rvp_ending_note(profile)};
   if (!first.path || !RVP_APPEND(sweep->runs, sweep->run_count, &first)) return false;
-  struct rvp_run *run = &sweep->runs[sweep->run_count - 1];
+  struct rvp_sweep_run *run = &sweep->runs[sweep->run_count - 1];
   sweep->lacks_cycles |= !profile->has_cycles;
   return add_totals(sweep, run, profile) && add_texts(sweep, run, profile) &&
          add_functions(sweep, run, profile, metric);
@@ -127,7 +132,11 @@ static int costlier_first(const void *left, const void *right, void *context) {
   return order ? order : rvp_compare(a->function, b->function);
 }
 
-static bool tally(struct rvp_ranking *ranking, struct rvp_map *places,
+static void add_to(struct rvp_sweep *sweep, uint64_t *sum, uint64_t amount) {
+  sweep->overflowed |= __builtin_add_overflow(*sum, amount, sum);
+}
+
+static bool tally(struct rvp_sweep *sweep, struct rvp_ranking *ranking, struct rvp_map *places,
                   const struct rvp_function_cost *cost) {
   uint32_t *place = rvp_map_slot(places, cost->function, 0);
   if (!place) return false;
@@ -136,9 +145,9 @@ static bool tally(struct rvp_ranking *ranking, struct rvp_map *places,
     return RVP_APPEND(ranking->functions, ranking->count, cost);
   }
   struct rvp_function_cost *sum = &ranking->functions[*place];
-  sum->calls += cost->calls;
-  rvp_cost_add(sum->self, cost->self, RVP_LENGTH(sum->self));
-  rvp_cost_add(sum->total, cost->total, RVP_LENGTH(sum->total));
+  add_to(sweep, &sum->calls, cost->calls);
+  add_to(sweep, &sum->self[sweep->slot], cost->self[sweep->slot]);
+  add_to(sweep, &sum->total[sweep->slot], cost->total[sweep->slot]);
   return true;
 }
 
@@ -149,10 +158,10 @@ static bool rank(struct rvp_sweep *sweep, const uint32_t *runs, uint32_t run_cou
   struct rvp_map places = {0};
   bool ok = true;
   for (uint32_t i = 0; i < run_count; i++) {
-    const struct rvp_run *run = &sweep->runs[runs[i]];
+    const struct rvp_sweep_run *run = &sweep->runs[runs[i]];
     for (uint32_t j = 0; ok && j < run->function_count; j++) {
-      ranking->cost += run->functions[j].self[sweep->slot];
-      ok = tally(&all, &places, &run->functions[j]);
+      add_to(sweep, &ranking->cost, run->functions[j].self[sweep->slot]);
+      ok = tally(sweep, &all, &places, &run->functions[j]);
     }
   }
   if (all.functions)
@@ -195,7 +204,7 @@ static bool spread_functions(struct rvp_sweep *sweep, struct rvp_group *group) {
     ok = place != NULL;
   }
   for (size_t i = 0; ok && i < runs; i++) {
-    const struct rvp_run *run = &sweep->runs[group->runs[i]];
+    const struct rvp_sweep_run *run = &sweep->runs[group->runs[i]];
     for (uint32_t j = 0; j < run->function_count; j++) {
       uint32_t place = rvp_map_get(&places, run->functions[j].function, 0);
       if (place != RVP_NONE) values[place * runs + i] = run->functions[j].self[sweep->slot];
@@ -227,11 +236,37 @@ static bool form_groups(struct rvp_sweep *sweep) {
   return ok;
 }
 
+/* Gives the functions that are the same one number, and their best name. */
+static bool join_functions(struct rvp_sweep *sweep) {
+  struct rvp_profile *known = sweep->catalog.profile;
+  struct rvp_catalog joined;
+  uint32_t *leaders = rvp_catalog_init(&joined) ? rvp_match_functions(known) : NULL;
+  uint32_t *numbers = leaders ? rvp_catalog_add_matched(&joined, known, leaders) : NULL;
+  bool ok = numbers;
+  for (uint32_t run = 0; ok && run < sweep->run_count; run++) {
+    for (uint32_t i = 0; ok && i < sweep->runs[run].function_count; i++) {
+      struct rvp_function_cost *cost = &sweep->runs[run].functions[i];
+      const struct rvp_function *function = &joined.profile->functions[numbers[cost->function]];
+      if (!rvp_has_declaration(&known->functions[cost->function]))
+        cost->file = rvp_profile_text(known, function->file);
+      if (strcmp(cost->name, function->name) != 0)
+        cost->name = rvp_profile_text(known, function->name);
+      cost->function = leaders[cost->function];
+      ok = cost->name && cost->file;
+    }
+  }
+  free(numbers);
+  free(leaders);
+  rvp_catalog_free(&joined);
+  return ok;
+}
+
 bool rvp_sweep_analyse(struct rvp_sweep *sweep) {
   sweep->slot = sweep->metric || !sweep->lacks_cycles;
   if (!sweep->metric) sweep->metric = sweep->lacks_cycles ? "instructions" : "cycles";
   uint32_t *all = rvp_indices(sweep->run_count);
-  bool ok = all && rank(sweep, all, sweep->run_count, &sweep->top) && form_groups(sweep);
+  bool ok = all && join_functions(sweep) && rank(sweep, all, sweep->run_count, &sweep->top) &&
+            form_groups(sweep);
   free(all);
   for (uint32_t run = 0; ok && run < sweep->run_count; run++)
     ok = rank(sweep, &run, 1, &sweep->runs[run].top);

@@ -27,8 +27,10 @@ struct rvp_ranking {
   uint64_t cost; /* Of all functions, also those left out. */
 };
 
-struct rvp_run {
+struct rvp_sweep_run {
   const char *path;
+  enum rvp_ending ending;
+  const char *ending_note; /* Static, or NULL. */
   struct rvp_label *labels;
   struct rvp_names warnings;
   struct rvp_total {
@@ -62,8 +64,10 @@ struct rvp_sweep {
   const char *group_by; /* A label's key, or NULL to have one group of all runs. */
   uint32_t rows;        /* Of each ranking, at most. */
   bool lacks_cycles;    /* Some run does. */
+  bool allows_unfinished;
+  bool overflowed; /* A sum of the analysis passed 2^64, so its figures are wrong. */
   struct rvp_names label_keys, total_names, failures;
-  struct rvp_run *runs;
+  struct rvp_sweep_run *runs;
   struct rvp_group *groups;
   uint32_t run_count, group_count;
   struct rvp_ranking top;
@@ -79,5 +83,5 @@ bool rvp_sweep_analyse(struct rvp_sweep *sweep);
 void rvp_sweep_free(struct rvp_sweep *sweep);
 
 /* NULL, or not known, if the run lacks it. */
-const char *rvp_run_label(const struct rvp_run *run, const char *key);
-struct rvp_value rvp_run_total(const struct rvp_run *run, const char *name);
+const char *rvp_run_label(const struct rvp_sweep_run *run, const char *key);
+struct rvp_value rvp_run_total(const struct rvp_sweep_run *run, const char *name);

@@ -77,8 +77,8 @@ static void write_header(const struct rvp_sweep *sweep, const struct rvp_functio
   (void)fputs("run", stream);
   for (uint32_t i = 0; i < sweep->label_keys.count; i++) {
     const char *key = sweep->label_keys.items[i];
-    bool taken =
-        strcmp(key, "run") == 0 || holds(&sweep->total_names, key) || holds(&rows->columns, key);
+    bool taken = strcmp(key, "run") == 0 || strcmp(key, "ending") == 0 ||
+                 holds(&sweep->total_names, key) || holds(&rows->columns, key);
     (void)fputs(taken ? ",label_" : ",", stream);
     rvp_write_csv_text(stream, key);
   }
@@ -86,10 +86,9 @@ static void write_header(const struct rvp_sweep *sweep, const struct rvp_functio
     (void)fputc(',', stream);
     rvp_write_csv_text(stream, figures->items[i]);
   }
-  (void)fputc('\n', stream);
 }
 
-static void write_run_and_labels(const struct rvp_sweep *sweep, const struct rvp_run *run,
+static void write_run_and_labels(const struct rvp_sweep *sweep, const struct rvp_sweep_run *run,
                                  FILE *stream) {
   rvp_write_csv_text(stream, run->path);
   for (uint32_t i = 0; i < sweep->label_keys.count; i++) {
@@ -102,6 +101,7 @@ static void write_run_and_labels(const struct rvp_sweep *sweep, const struct rvp
 bool rvp_write_functions_csv(const struct rvp_sweep *sweep, const struct rvp_function_rows *rows,
                              FILE *stream, struct rvp_error *error) {
   write_header(sweep, rows, &rows->columns, stream);
+  (void)fputc('\n', stream);
   char *line = NULL;
   size_t capacity = 0;
   bool ok = fseek(rows->spool, 0, SEEK_SET) == 0;
@@ -125,12 +125,13 @@ bool rvp_write_functions_csv(const struct rvp_sweep *sweep, const struct rvp_fun
 void rvp_write_runs_csv(const struct rvp_sweep *sweep, const struct rvp_function_rows *rows,
                         FILE *stream) {
   write_header(sweep, rows, &sweep->total_names, stream);
-  for (const struct rvp_run *run = sweep->runs; run < sweep->runs + sweep->run_count; run++) {
+  (void)fputs(",ending\n", stream);
+  for (const struct rvp_sweep_run *run = sweep->runs; run < sweep->runs + sweep->run_count; run++) {
     write_run_and_labels(sweep, run, stream);
     for (uint32_t i = 0; i < sweep->total_names.count; i++) {
       (void)fputc(',', stream);
       rvp_write_csv_value(stream, rvp_run_total(run, sweep->total_names.items[i]));
     }
-    (void)fputc('\n', stream);
+    (void)fprintf(stream, ",%s\n", rvp_ending_names[run->ending]);
   }
 }

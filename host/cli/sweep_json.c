@@ -46,9 +46,10 @@ static bool add_ranking(cJSON *object, const struct rvp_sweep *sweep,
   return ok;
 }
 
-static bool add_run(cJSON *runs, const struct rvp_sweep *sweep, const struct rvp_run *run) {
+static bool add_run(cJSON *runs, const struct rvp_sweep *sweep, const struct rvp_sweep_run *run) {
   cJSON *object = append(runs, cJSON_CreateObject());
-  bool ok = add_text(object, "run", run->path);
+  bool ok = add_text(object, "run", run->path) &&
+            add_text(object, "ending", run->ending ? rvp_ending_names[run->ending] : NULL);
   cJSON *labels = cJSON_AddObjectToObject(object, "labels");
   cJSON *totals = cJSON_AddObjectToObject(object, "totals");
   for (uint32_t i = 0; ok && i < run->label_count; i++)

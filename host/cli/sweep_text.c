@@ -9,34 +9,35 @@ static const char *plural(uint32_t count) { return count == 1 ? "" : "s"; }
 
 static bool write_ranking(const struct rvp_sweep *sweep, const struct rvp_ranking *ranking,
                           FILE *stream) {
-  struct rvp_table table = {0};
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "Self %s", sweep->metric);
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "%%");
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "Total %s", sweep->metric);
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "Calls");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "Function");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "File");
+  struct rvp_text_table table = {0};
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "Self %s", sweep->metric);
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "%%");
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "Total %s", sweep->metric);
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "Calls");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Function");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "File");
   for (uint32_t i = 0; i < ranking->count; i++) {
     const struct rvp_function_cost *cost = &ranking->functions[i];
-    rvp_table_cell(&table, "%" PRIu64, cost->self[sweep->slot]);
-    rvp_table_cell(&table, "%s", rvp_format_percent(cost->self[sweep->slot], ranking->cost).text);
-    rvp_table_cell(&table, "%" PRIu64, cost->total[sweep->slot]);
-    rvp_table_cell(&table, "%" PRIu64, cost->calls);
-    rvp_table_cell(&table, "%s", cost->name);
-    rvp_table_cell(&table, "%s", rvp_path_tail(cost->file, 2));
+    rvp_text_table_cell(&table, "%" PRIu64, cost->self[sweep->slot]);
+    rvp_text_table_cell(&table, "%s",
+                        rvp_format_percent(cost->self[sweep->slot], ranking->cost).text);
+    rvp_text_table_cell(&table, "%" PRIu64, cost->total[sweep->slot]);
+    rvp_text_table_cell(&table, "%" PRIu64, cost->calls);
+    rvp_text_table_cell(&table, "%s", cost->name);
+    rvp_text_table_cell(&table, "%s", rvp_path_tail(cost->file, 2));
   }
-  return rvp_table_print(&table, (struct rvp_style){0}, stream);
+  return rvp_text_table_print(&table, (struct rvp_style){0}, stream);
 }
 
-static void add_statistic(struct rvp_table *table, int statistic, long double value) {
+static void add_statistic(struct rvp_text_table *table, int statistic, long double value) {
   if (isnan(value))
-    rvp_table_cell(table, "-");
+    rvp_text_table_cell(table, "-");
   else if (statistic == RVP_DRIFT)
-    rvp_table_cell(table, "%+.2Lf%%", value * 100);
+    rvp_text_table_cell(table, "%+.2Lf%%", value * 100);
   else if (statistic == RVP_RELATIVE_STANDARD_ERROR)
-    rvp_table_cell(table, "%.2Lf%%", value * 100);
+    rvp_text_table_cell(table, "%.2Lf%%", value * 100);
   else
-    rvp_table_cell(table, "%.*Lf", value == floorl(value) ? 0 : value < 10 ? 3 : 1, value);
+    rvp_text_table_cell(table, "%.*Lf", value == floorl(value) ? 0 : value < 10 ? 3 : 1, value);
 }
 
 static bool write_group(const struct rvp_sweep *sweep, const struct rvp_group *group,
@@ -50,24 +51,25 @@ static bool write_group(const struct rvp_sweep *sweep, const struct rvp_group *g
     (void)fprintf(stream, " without the label %s", sweep->group_by);
   (void)fputs(":\n", stream);
 
-  struct rvp_table table = {0};
+  struct rvp_text_table table = {0};
   for (int i = 0; i < RVP_STATISTIC_COUNT; i++)
-    rvp_table_column(&table, RVP_NUMBER_COLUMN, "%s", headings[i]);
-  rvp_table_column(&table, RVP_NUMBER_COLUMN, "Runs");
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "Total, or self %s of", sweep->metric);
-  rvp_table_column(&table, RVP_TEXT_COLUMN, "File");
+    rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "%s", headings[i]);
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "Runs");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Total, or self %s of", sweep->metric);
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "File");
   for (uint32_t row = 0; row < group->spread_count; row++) {
     const struct rvp_spread *spread = &group->spreads[row];
     for (int i = 0; i < RVP_STATISTIC_COUNT; i++)
       add_statistic(&table, i, spread->statistics.of[i]);
-    rvp_table_cell(&table, "%" PRIu32, spread->runs);
-    rvp_table_cell(&table, "%s", spread->name);
-    rvp_table_cell(&table, "%s", spread->file ? rvp_path_tail(spread->file, 2) : "");
+    rvp_text_table_cell(&table, "%" PRIu32, spread->runs);
+    rvp_text_table_cell(&table, "%s", spread->name);
+    rvp_text_table_cell(&table, "%s", spread->file ? rvp_path_tail(spread->file, 2) : "");
   }
-  return rvp_table_print(&table, (struct rvp_style){0}, stream);
+  return rvp_text_table_print(&table, (struct rvp_style){0}, stream);
 }
 
-static bool write_run(const struct rvp_sweep *sweep, const struct rvp_run *run, FILE *stream) {
+static bool write_run(const struct rvp_sweep *sweep, const struct rvp_sweep_run *run,
+                      FILE *stream) {
   (void)fprintf(stream, "\nRun %s", run->path);
   for (uint32_t i = 0; i < run->label_count; i++)
     (void)fprintf(stream, ", %s=%s", run->labels[i].key, run->labels[i].value);
@@ -75,6 +77,7 @@ static bool write_run(const struct rvp_sweep *sweep, const struct rvp_run *run, 
     (void)fprintf(stream, "%s%s %s", i ? ", " : ": ", rvp_format_value(run->totals[i].value).text,
                   run->totals[i].name);
   (void)fputc('\n', stream);
+  if (run->ending_note) (void)fprintf(stream, "Its %s\n", run->ending_note);
   for (uint32_t i = 0; i < run->warnings.count; i++)
     (void)fprintf(stream, "Warning: %s\n", run->warnings.items[i]);
   return write_ranking(sweep, &run->top, stream);

@@ -5,6 +5,7 @@
 #include "cli/selection.h"
 #include "cli/top_sections.h"
 #include "export/summary.h"
+#include "profile/ending.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 
@@ -45,20 +46,23 @@ static bool print_overview(const struct rvp_top *top) {
   return rvp_print_functions(top->profile, top->metric, top->rows, stdout) &&
          print_line_functions(top, RVP_INLINED, "inlined function") &&
          print_line_functions(top, RVP_PSEUDO, "mnemonic") && rvp_top_tasks(top) &&
-         rvp_top_handlers(top) && rvp_top_ecalls(top) && rvp_top_harts(top);
+         rvp_top_held_up_calls(top) && rvp_top_interrupts_off(top) &&
+         rvp_top_interrupt_latency(top) && rvp_top_handlers(top) && rvp_top_trap_causes(top) &&
+         rvp_top_ecalls(top) && rvp_top_harts(top);
 }
 
-static bool has_frames(const struct rvp_function *function, const char *name) {
-  return function->kind != RVP_INLINED && rvp_function_is_named(function, name);
+static bool has_frames(const struct rvp_function *function, struct rvp_query query) {
+  return function->kind != RVP_INLINED && rvp_function_answers(function, query);
 }
 
 static bool require_neighbours(const struct rvp_profile *profile, struct rvp_words names,
                                struct rvp_error *error) {
   for (uint32_t i = 0; i < names.count; i++) {
-    if (!rvp_require_function(profile, names.items[i], error)) return false;
+    struct rvp_query query;
+    if (!rvp_require_function(profile, names.items[i], &query, error)) return false;
     bool found = false;
     for (uint32_t j = 0; !found && j < profile->function_count; j++)
-      found = has_frames(&profile->functions[j], names.items[i]);
+      found = has_frames(&profile->functions[j], query);
     if (!found)
       return rvp_fail(error,
                       "'%.400s' is always inlined, so it has no calls; --focus shows what holds it",
@@ -69,18 +73,21 @@ static bool require_neighbours(const struct rvp_profile *profile, struct rvp_wor
 
 static bool print_neighbours(const struct rvp_top *top, struct rvp_words names,
                              enum rvp_direction direction) {
-  for (uint32_t i = 0; i < names.count; i++)
+  for (uint32_t i = 0; i < names.count; i++) {
+    struct rvp_query query;
+    (void)rvp_require_function(top->profile, names.items[i], &query, &(struct rvp_error){0});
     for (uint32_t j = 0; j < top->profile->function_count; j++)
-      if (has_frames(&top->profile->functions[j], names.items[i]) &&
-          !rvp_top_neighbours(top, j, direction))
+      if (has_frames(&top->profile->functions[j], query) && !rvp_top_neighbours(top, j, direction))
         return false;
+  }
   return true;
 }
 
 static int print_report(const struct rvp_selection *selection,
                         const struct rvp_arguments *arguments, uint64_t rows) {
-  struct rvp_top top = {selection->profile, .metric = selection->metric,
-                        .rows = rows ? rows : UINT64_MAX};
+  struct rvp_top top = {
+      selection->profile, .metric = selection->metric, .rows = rows ? rows : UINT64_MAX,
+      .is_filtered = selection->profile->totals[selection->metric] != selection->whole};
   struct rvp_words callers = rvp_flag_values(arguments, "callers"),
                    callees = rvp_flag_values(arguments, "callees");
   struct rvp_error error;
@@ -95,7 +102,7 @@ static int print_report(const struct rvp_selection *selection,
   else
     ok = ok && print_overview(&top);
   rvp_edges_free(&top.edges);
-  if (top.profile->warning_count) putchar('\n');
+  if (top.profile->warning_count || rvp_ending_note(top.profile)) putchar('\n');
   rvp_print_warnings(top.profile, stdout);
   return ok ? RVP_EXIT_DONE : rvp_complain(RVP_EXIT_FAILED, "out of memory");
 }
@@ -124,9 +131,9 @@ const struct rvp_command rvp_top_command = {
     .summary = "print the costliest functions, and where each hart stood at the end",
     .synopsis = "PROFILE [OPTION]...",
     .description =
-        "Prints a saved profile: its functions by self cost, then tasks, trap handlers,\n"
-        "ecalls, each hart's stack at the end, and any warnings. PROFILE is an output\n"
-        "folder or its profile.json.\n",
+        "Prints a saved profile: its functions by self cost, then tasks, calls that were\n"
+        "held up, interrupts-off time, interrupt latency, traps, each hart's stack at the\n"
+        "end, and any warnings. PROFILE is an output folder or its profile.json.\n",
     .examples = "  rvprof top rvprof-out\n"
                 "  rvprof top rvprof-out --callers=memcpy\n"
                 "  rvprof top rvprof-out --focus=main --ignore=printf --clock=100MHz\n",

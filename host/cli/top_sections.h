@@ -8,6 +8,7 @@ struct rvp_top {
   struct rvp_edges edges;
   uint32_t metric;
   uint64_t rows; /* At most, in a table that can be long. */
+  bool is_filtered;
 };
 
 enum rvp_direction { RVP_CALLERS, RVP_CALLEES };
@@ -15,8 +16,16 @@ enum rvp_direction { RVP_CALLERS, RVP_CALLEES };
 /* One function's figures, and then its callers or callees. */
 bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function, enum rvp_direction direction);
 
+/* Each task's share, and the CPU's load. In top_tasks.c. */
 bool rvp_top_tasks(const struct rvp_top *top);
+
+/* In top_deadlines.c. */
+bool rvp_top_held_up_calls(const struct rvp_top *top);
+bool rvp_top_interrupts_off(const struct rvp_top *top);
+bool rvp_top_interrupt_latency(const struct rvp_top *top);
 bool rvp_top_handlers(const struct rvp_top *top);
+bool rvp_top_trap_causes(const struct rvp_top *top);
+
 bool rvp_top_ecalls(const struct rvp_top *top);
 
 /* Each hart's cost, peak stack, and stack at the end. */

@@ -3,23 +3,26 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "readers/nearest.h"
 #include "session/session.h"
 #include "support/printable.h"
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
 bool rvp_warn_of_faults(struct rvp_profile *profile, const struct rvp_trace_summary *trace) {
-  bool fine = !trace->caveat || rvp_profile_warn(profile, "%s", trace->caveat);
+  bool fine = !trace->caveat ||
+              rvp_profile_warn(profile, rvp_doubt_of("trace-caveat", 1), "%s", trace->caveat);
   if (trace->damaged_lines)
-    fine &= rvp_profile_warn(profile,
+    fine &= rvp_profile_warn(profile, rvp_doubt_of("damaged-lines", trace->damaged_lines),
                              "%" PRIu64 " damaged trace line%s, the first near line %" PRIu64
                              ": cut by the program's output or by the end of the input",
                              trace->damaged_lines, plural(trace->damaged_lines),
                              trace->first_damaged_line);
   if (trace->long_lines)
-    fine &= rvp_profile_warn(
-        profile, "skipped %" PRIu64 " line%s longer than 1 MiB, the first at line %" PRIu64,
-        trace->long_lines, plural(trace->long_lines), trace->first_long_line);
+    fine &=
+        rvp_profile_warn(profile, rvp_doubt_of("long-lines", trace->long_lines),
+                         "skipped %" PRIu64 " line%s longer than 1 MiB, the first at line %" PRIu64,
+                         trace->long_lines, plural(trace->long_lines), trace->first_long_line);
   return fine;
 }
 
@@ -64,7 +67,14 @@ void rvp_explain_no_records(struct rvp_error *message, const struct rvp_trace_su
             : "Spike needs --log-commits");
     return;
   }
+  if (input->is_truncated && !trace->format) {
+    rvp_error_set(message, "%s: the %s file is truncated before its first instruction", input->name,
+                  rvp_packing_name(input->packing));
+    return;
+  }
   describe_input(message, trace, input->name);
+  if (trace->sample.at < trace->sample.end)
+    rvp_name_nearest(message, trace->sample, trace->format, rvp_profiler_image(profiler));
   const char *elf = example_elf(rvp_profiler_options(profiler));
   const char *isa = rvp_profiler_progress(profiler).xlen == 32 ? "--isa=rv32gc " : "";
   if (!simulator && input->is_standard && !trace->format)

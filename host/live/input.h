@@ -1,10 +1,10 @@
-/* Carries bytes from a file or a pipe to the trace reader, through gzip if need be. */
+/* Carries bytes from a file or a pipe to the trace reader, unpacking them if need be. */
 #pragma once
 #include <stdio.h>
-#include <zlib.h>
 
 #include "live/pacer.h"
-#include "readers/trace.h"
+#include "live/screen.h"
+#include "live/unpacker.h"
 #include "support/error.h"
 
 struct rvp_input {
@@ -15,9 +15,13 @@ struct rvp_input {
   struct rvp_pacer pacer;
   uint64_t size, consumed; /* `size` is 0 unless it is a regular file. */
 
-  bool gzipped;
-  bool inside_gzip; /* After the end: the file is cut short. */
-  z_stream inflater;
+  /* The first bytes wait here while they are too few to tell whether the input is packed. */
+  char start[RVP_PACKING_SIGNATURE];
+  size_t start_length;
+  const struct rvp_packing *packing; /* Or NULL. */
+  struct rvp_unpacker *unpacker;
+  struct rvp_screen screen;
+  bool is_truncated; /* It was packed, and ended inside a frame. */
 };
 
 /* NULL or "-" is standard input. The name must outlive the input. */

@@ -31,13 +31,6 @@ static bool find_plugin(char extlib[EXTLIB_SIZE], struct rvp_error *error) {
                          "headers, so it has no plugin (see docs/spike-plugin.md)");
 }
 
-static bool is_list(const char *name) {
-  static const char *const lists[] = {"elf", "label", "counters", "start", "stop", "only"};
-  for (size_t i = 0; i < RVP_LENGTH(lists); i++)
-    if (strcmp(name, lists[i]) == 0) return true;
-  return false;
-}
-
 static bool is_repeated(const struct rvp_request *request, const struct rvp_setting *setting) {
   for (const struct rvp_setting *other = request->settings; other < setting; other++)
     if (strcmp(other->name, setting->name) == 0) return true;
@@ -52,7 +45,7 @@ static bool export_setting(const struct rvp_request *request, const struct rvp_s
     *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
 
   const char *value = setting->value ? setting->value : "1";
-  bool in_list = is_list(setting->name);
+  bool in_list = rvp_option_is_list(rvp_option_find(setting->name));
   if (in_list && strchr(value, ',') && strcmp(setting->name, "counters") != 0)
     return rvp_fail(error, "%s: a comma cannot reach the plugin, as it splits %s", value, variable);
   const char *earlier = in_list && is_repeated(request, setting) ? getenv(variable) : NULL;

@@ -6,15 +6,32 @@
 
 #include "terminal/help.h"
 
-enum { INPUT, FORMAT, SPIKE_PLUGIN, TRACE_CALLS, ECHO, VERSION, OWN_FLAG_COUNT };
+enum {
+  INPUT,
+  FORMAT,
+  COLUMNS,
+  CLOCK_PERIOD,
+  SPIKE_PLUGIN,
+  TRACE_CALLS,
+  ECHO,
+  VERSION,
+  OWN_FLAG_COUNT
+};
+enum { LONGEST_PERIOD = 15 };
 
 static const struct rvp_flag own_flags[OWN_FLAG_COUNT] = {
     [INPUT] = {.name = "input",
                .argument = "FILE",
-               .help = "read the trace from FILE, which may be gzipped, not from standard input"},
+               .help = "read FILE, not standard input; either may be gzip, zstd or xz"},
     [FORMAT] = {.name = "format",
                 .argument = "NAME",
                 .help = "the trace's format, where its lines do not show it"},
+    [COLUMNS] = {.name = "columns",
+                 .argument = "LIST",
+                 .help = "the columns of a plain trace, such as hart,-,cycle,pc,insn"},
+    [CLOCK_PERIOD] = {.name = "clock-period",
+                      .argument = "N",
+                      .help = "turn a trace's times into cycles; N is in their unit"},
     [SPIKE_PLUGIN] = {.name = "spike-plugin",
                       .help = "profile inside the Spike after --, with no log: much faster"},
     [TRACE_CALLS] = {.name = "trace-calls",
@@ -90,6 +107,19 @@ static enum rvprof_status set_option(struct rvp_request *request, struct rvp_set
   return RVPROF_FAILED;
 }
 
+static bool set_clock_period(struct rvp_request *request, const char *value,
+                             struct rvp_error *error) {
+  struct rvp_text text = {value, value + strspn(value, "0123456789.")};
+  if (rvp_text_length(text) <= LONGEST_PERIOD &&
+      rvp_take_time(&text, &request->given.clock_period) && !*text.at &&
+      request->given.clock_period)
+    return true;
+  return rvp_fail(error,
+                  "--clock-period=%s: give a number above 0 with no unit, such as 500 for a 2 GHz "
+                  "clock in a trace of picoseconds",
+                  value);
+}
+
 static bool set_own(struct rvp_request *request, int flag, const char *value,
                     struct rvp_error *error) {
   switch (flag) {
@@ -101,6 +131,10 @@ static bool set_own(struct rvp_request *request, int flag, const char *value,
     request->format = rvp_trace_format_find(value);
     return request->format ||
            rvp_fail(error, "--format=%s: the formats are %s", value, rvp_trace_format_names());
+  case COLUMNS:
+    request->given.columns = &request->columns;
+    return rvp_parse_columns(value, &request->columns, error);
+  case CLOCK_PERIOD: return set_clock_period(request, value, error);
   case SPIKE_PLUGIN: return request->spike_plugin = true;
   case TRACE_CALLS: return request->trace_calls = true;
   case ECHO: return request->echo = true;
@@ -129,6 +163,15 @@ static enum rvprof_status read_arguments(struct rvp_request *request, struct rvp
     }
   }
   return status;
+}
+
+/* A flag that only one format has chooses that format. */
+static bool imply_format(struct rvp_request *request, const char *flag, const char *name,
+                         struct rvp_error *error) {
+  if (request->format && request->format != rvp_trace_format_find(name))
+    return rvp_fail(error, "%s is for the format %s, not %s", flag, name, request->format->name);
+  request->format = rvp_trace_format_find(name);
+  return true;
 }
 
 static bool is_consistent(const struct rvp_request *request, struct rvp_error *error) {
@@ -161,5 +204,7 @@ enum rvprof_status rvp_request_parse(struct rvp_request *request, char **argumen
   status = read_arguments(request, &line, options, error);
   free(flags);
   if (status != RVPROF_OK || request->answered) return status;
+  if (request->given.columns && !imply_format(request, "--columns", "plain", error))
+    return RVPROF_USAGE;
   return is_consistent(request, error) ? RVPROF_OK : RVPROF_USAGE;
 }

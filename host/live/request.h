@@ -1,6 +1,7 @@
 /* rvprof-live's command line. */
 #pragma once
 #include "options/options.h"
+#include "readers/columns.h"
 #include "readers/reader.h"
 
 /* An option of the shared table, as a flag gave it. */
@@ -13,6 +14,8 @@ struct rvp_request {
   const char *input;                     /* NULL: standard input, or the simulator. */
   char **command;                        /* The simulator's words, or NULL. */
   const struct rvp_trace_format *format; /* NULL: recognise it. */
+  struct rvp_trace_givens given;         /* Without the image. */
+  struct rvp_layout columns;
   bool trace_calls, echo, spike_plugin;
   bool answered;                /* It was --help or --version, and nothing is left to do. */
   struct rvp_setting *settings; /* The caller frees them, also after a failure. */

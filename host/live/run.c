@@ -26,6 +26,8 @@ struct run {
   bool counted_enough, hinted;
   bool cut_short; /* The input had not ended when we stopped reading. */
 
+  enum rvp_ending ending;
+  int stopper; /* The signal of such an ending. */
   int status;
   struct rvp_error failure; /* The first, if `status` is not 0. */
   struct rvp_error no_records;
@@ -44,6 +46,14 @@ static void settle(struct run *run) {
   struct rvp_error error;
   rvp_error_set(&error, "%s: more harts than --max-harts=%" PRIu64 "; raise that limit",
                 run->input.name, run->options->max_harts);
+  fail(run, RVPROF_FAILED, &error);
+}
+
+static void heed_refusal(struct run *run) {
+  const char *refusal = rvp_trace_summary(run->trace).refusal;
+  if (!refusal) return;
+  struct rvp_error error;
+  rvp_error_set(&error, "%s: %s", run->input.name, refusal);
   fail(run, RVPROF_FAILED, &error);
 }
 
@@ -79,10 +89,11 @@ static bool annotate(void *context, struct rvp_profile *profile) {
   struct rvp_trace_summary summary = rvp_trace_summary(run->trace);
   const struct rvp_input *input = &run->input;
   bool fine = rvp_warn_of_faults(profile, &summary);
-  if (run->cut_short && !run->counted_enough && rvp_stop_signal())
-    fine &= rvp_profile_warn(profile, "%s stopped the run before its end", rvp_stop_signal());
-  if (!run->cut_short && input->descriptor < 0 && input->inside_gzip)
-    fine &= rvp_profile_warn(profile, "%s: the gzip file is truncated", input->name);
+  if (profile->ending == RVP_ENDING_SIGNAL) fine &= rvp_session_warn_of_stop(profile, run->stopper);
+  if (!run->cut_short && input->is_truncated)
+    fine &= rvp_profile_warn(profile, rvp_doubt_of("input-truncated", 1),
+                             "%s: the %s file is truncated", input->name,
+                             rvp_packing_name(input->packing));
   return fine;
 }
 
@@ -112,6 +123,7 @@ static bool step(struct run *run) {
   struct rvp_error error;
   if (waiting[0].revents && !rvp_input_pump(&run->input, run->trace, &error))
     fail(run, RVPROF_FAILED, &error);
+  heed_refusal(run);
   if (waiting[1].revents) rvp_simulator_relay(run->simulator);
   rvp_console_flush();
   hint_once(run);
@@ -150,6 +162,18 @@ static void read_simulator(struct run *run, const struct rvp_request *request) {
   if (status) fail(run, status, &error);
 }
 
+/* A scheduler may signal only the simulator. A truncated file is one whose writer did not finish.
+ */
+static enum rvp_ending judge_ending(struct run *run) {
+  if (run->counted_enough) return RVP_ENDING_LIMIT;
+  run->stopper = run->simulator ? run->simulator->fatal_signal : 0;
+  if (rvp_is_stop_signal(run->stopper)) return RVP_ENDING_SIGNAL;
+  if (run->status) return RVP_ENDING_FAILED;
+  run->stopper = rvp_stop_signal();
+  if (run->stopper) return RVP_ENDING_SIGNAL;
+  return run->input.is_truncated ? RVP_ENDING_FAILED : RVP_ENDING_FINISHED;
+}
+
 static void read_trace(struct run *run, const struct rvp_request *request) {
   if (request->trace_calls) rvp_trace_calls(run->profiler);
   /* Either of these must act at the very record that it concerns. */
@@ -160,8 +184,10 @@ static void read_trace(struct run *run, const struct rvp_request *request) {
   else
     read_input(run, request->input);
   rvp_trace_finish(run->trace, run->cut_short);
+  heed_refusal(run);
   settle(run);
   rvp_counter_free(run->counter);
+  run->ending = judge_ending(run);
 
   int cause = rvp_console_flush();
   if (cause && !rvp_stop_signal()) {
@@ -173,27 +199,31 @@ static void read_trace(struct run *run, const struct rvp_request *request) {
 
 /* A failure that left nothing to count is the one thing to say. */
 static int end(struct run *run) {
-  bool counted = rvp_profiler_progress(run->profiler).records;
+  bool counted = rvp_profiler_progress(run->profiler).records, is_quiet = run->options->quiet;
   if (run->status) {
     run->no_records = run->failure;
   } else if (rvp_stop_signal()) {
-    rvp_error_set(&run->no_records, "%s came before any instruction", rvp_stop_signal());
+    rvp_error_set(&run->no_records, "SIG%s came before any instruction",
+                  sigabbrev_np(rvp_stop_signal()));
   } else {
     struct rvp_trace_summary summary = rvp_trace_summary(run->trace);
     rvp_explain_no_records(&run->no_records, &summary, &run->input, run->simulator, run->profiler);
   }
   /* The terminal has echoed ^C, or the program was stopped in mid-line. */
-  if (rvp_stop_signal() && !run->options->quiet && isatty(STDERR_FILENO)) (void)fputc('\n', stderr);
-  int status = (int)rvp_session_end();
+  if (rvp_stop_signal() && !is_quiet && isatty(STDERR_FILENO)) (void)fputc('\n', stderr);
+  int status = (int)rvp_session_end(run->ending);
+  const char *hint = run->trace ? rvp_trace_summary(run->trace).hint : NULL;
+  if (hint && counted && !is_quiet) rvp_session_say("hint: %s", hint);
   if (run->status && counted) rvp_session_say("%s", run->failure.text);
   return run->status ? run->status : status;
 }
 
 int rvp_run(const struct rvp_request *request, rvprof *profiler) {
-  struct rvp_simulator simulator;
+  struct rvp_simulator simulator = {0};
   struct run run = {.profiler = profiler,
                     .options = rvp_profiler_options(profiler),
                     .input = {.descriptor = -1},
+                    .ending = RVP_ENDING_FAILED,
                     .simulator = request->command ? &simulator : NULL};
   rvp_catch_signals();
   struct rvp_source source = {.no_records = run.no_records.text,
@@ -204,8 +234,11 @@ int rvp_run(const struct rvp_request *request, rvprof *profiler) {
   enum rvprof_status opened = rvp_session_begin(profiler, &source);
   if (opened != RVPROF_OK) return (int)opened;
 
+  struct rvp_trace_givens given = request->given;
+  given.image = rvp_profiler_image(profiler);
   run.trace = rvp_trace_new(&(struct rvp_trace_options){
       .format = request->format,
+      .given = given,
       .sink = {.records = count_records, .text = pass_text, .context = &run},
       .xlen = rvp_profiler_progress(profiler).xlen,
       .echo = request->echo,

@@ -118,6 +118,7 @@ int rvp_simulator_end(struct rvp_simulator *simulator, struct rvp_error *error) 
   bool copied = close_copy(simulator, error);
   if (!status || simulator->stop_asked_at > 0) return copied ? RVPROF_OK : RVPROF_FAILED;
   if (WIFSIGNALED(status)) {
+    simulator->fatal_signal = WTERMSIG(status);
     rvp_error_set(error, "%s: killed by signal %d (%s)", simulator->name, WTERMSIG(status),
                   strsignal(WTERMSIG(status)));
     return 128 + WTERMSIG(status);

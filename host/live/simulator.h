@@ -13,6 +13,7 @@ struct rvp_simulator {
   FILE *copy;
   int output; /* To poll and relay, so that it cuts into no line of ours; or -1. */
   double stop_asked_at, exit_seen_at; /* 0 until then. */
+  int fatal_signal;                   /* What killed it unasked, or 0. */
 };
 
 /* Opens `log` too. */

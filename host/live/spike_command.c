@@ -20,12 +20,19 @@ static bool names_spike(const char *word) {
          strcasestr(basename(word), "spike");
 }
 
+/* These take the ELF as an argument too, and print their own trace. */
+static bool names_another_simulator(const char *word) {
+  const char *name = basename(word);
+  return starts_with(name, "qemu-") || starts_with(name, "gem5.") || strcmp(name, "dromajo") == 0;
+}
+
 size_t rvp_spike_options_start(char *const *command, const struct rvp_texts *elfs) {
   for (size_t i = 0; command[i]; i++) {
     const char *word = command[i];
     if (i && (starts_with(word, "--isa") || starts_with(word, "--log-commits") ||
               starts_with(word, "--log=") || is_elf(word, elfs)))
       return i;
+    if (names_another_simulator(word)) return 0;
     /* A script for a shell is one word, and nothing can be added to it. */
     if (i && strcmp(command[i - 1], "-c") == 0 && strchr(word, ' ')) return 0;
     /* Spike takes arguments, unlike the last word of `cat spike.log` or `make run-spike`. */

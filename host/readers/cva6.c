@@ -191,7 +191,7 @@ static void release_undated(struct rvp_reading *reading, struct cva6 *cva6,
     struct rvprof_record record = cva6->undated[i];
     record.flags |= next.flags & RVPROF_HAS_CYCLE;
     record.cycle = next.cycle - (next.cycle != 0 && next.cycle != cva6->latest_cycle);
-    rvp_emit_unmarked(reading, &cva6->suspect, record, RVP_NO_SUSPICION);
+    rvp_emit_unmarked(reading, &cva6->suspect, &record, RVP_NO_SUSPICION);
   }
   cva6->undated_count = 0;
 }
@@ -206,7 +206,7 @@ static void emit(struct rvp_reading *reading, struct cva6 *cva6, struct rvprof_r
   }
   release_undated(reading, cva6, record);
   if (is_dated) cva6->latest_cycle = record.cycle;
-  rvp_emit_unmarked(reading, &cva6->suspect, record, RVP_NO_SUSPICION);
+  rvp_emit_unmarked(reading, &cva6->suspect, &record, RVP_NO_SUSPICION);
 }
 
 static void release_header(struct rvp_reading *reading, struct cva6 *cva6) {
@@ -275,14 +275,17 @@ static void finish(struct rvp_reading *reading) {
   rvp_release_suspect(reading, &cva6->suspect);
 }
 
-static enum rvp_likeness recognise(struct rvp_text text) {
+static enum rvp_likeness recognise(const struct rvp_trace_format *format, struct rvp_text text) {
+  (void)format;
   struct line line = parse(text);
   if (line.is_distinct) return RVP_CERTAIN;
   return line.kind == HEADER || line.kind == COMMIT ? RVP_POSSIBLE : RVP_UNLIKE;
 }
 
 /* After spike-dasm, the stock trace differs from Spike v1.0.0's only in how it boots. */
-static bool recognise_pair(struct rvp_text previous, struct rvp_text text) {
+static bool recognise_pair(const struct rvp_trace_format *format, struct rvp_text previous,
+                           struct rvp_text text) {
+  (void)format;
   struct line header = parse(previous), commit = parse(text);
   return header.kind == HEADER && commit.kind == COMMIT && header.record.pc == commit.record.pc;
 }
@@ -290,6 +293,7 @@ static bool recognise_pair(struct rvp_text previous, struct rvp_text text) {
 const struct rvp_trace_format rvp_cva6_format = {
     .name = "cva6",
     .description = "CVA6's trace_rvfi_hart_00.dasm or trace_hart_00.dasm",
+    .example = "265 0x80000010 M (0x00001141) DASM(00001141)",
     .state_size = sizeof(struct cva6),
     .recognise = recognise,
     .recognise_pair = recognise_pair,

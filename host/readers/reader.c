@@ -1,17 +1,44 @@
 #include "readers/reader.h"
 
-void rvp_emit(struct rvp_reading *reading, struct rvprof_record record) {
-  if (reading->stopped) return;
-  record.size = sizeof record;
-  record.flags |= reading->next_flags;
-  reading->next_flags = 0;
-  if (reading->xlen == 32) {
-    record.pc &= UINT32_MAX;
-    record.rd_value &= UINT32_MAX;
-  }
-  reading->stopped = !reading->sink.records(reading->sink.context, &record, 1);
+#include "image/image.h"
+
+static void send(struct rvp_reading *reading, const struct rvprof_record *records, size_t count) {
+  if (!count || reading->stopped) return;
+  reading->has_records = true;
+  reading->stopped = !reading->sink.records(reading->sink.context, records, count);
+}
+
+void rvp_send_batch(struct rvp_reading *reading) {
+  send(reading, reading->batch, reading->batched);
+  reading->batched = 0;
+}
+
+void rvp_emit_all(struct rvp_reading *reading, const struct rvprof_record *records, size_t count) {
+  rvp_send_batch(reading);
+  send(reading, records, count);
 }
 
 void rvp_note_damage(struct rvp_reading *reading) {
   if (!reading->damaged_lines++) reading->first_damaged_line = reading->line;
+}
+
+uint32_t rvp_word_at(const struct rvp_reading *reading, uint64_t pc) {
+  if (!reading->given.image) return 0;
+  return rvp_image_place(reading->given.image, reading->xlen == 32 ? pc & UINT32_MAX : pc).word;
+}
+
+/* Times are rounded to the clock edges that the first one shows, since a period such as 10/3 ns
+ * prints unevenly. */
+void rvp_date(struct rvp_reading *reading, struct rvprof_record *record, uint64_t time) {
+  uint64_t period = reading->given.clock_period;
+  if (!period) {
+    reading->hint = "this trace has times but no cycles, so the profile is by instructions; for "
+                    "cycles, give --clock-period in the trace's unit of time";
+    return;
+  }
+  if (!reading->has_clock_phase) reading->clock_phase = time % period;
+  reading->has_clock_phase = true;
+  record->cycle = (time + period + period / 2 - reading->clock_phase) / period;
+  record->cycle -= record->cycle != 0;
+  record->flags |= RVPROF_HAS_CYCLE;
 }

@@ -30,7 +30,7 @@ struct line {
   bool retired, has_pc, is_whole;
   uint64_t pc, insn;
   uint64_t rd, rd_value; /* `rd` is 0 unless the line shows a value that was written. */
-  bool is_rv32;
+  bool is_rv32, is_value_known;
 };
 
 static bool take_padded(struct rvp_text *text, uint64_t *value) {
@@ -66,7 +66,7 @@ static bool take_write(struct rvp_text *text, struct line *line) {
   uint64_t rd;
   if (!take_after_blanks(text, "W[r") || !take_padded(text, &rd) || !rvp_take(text, "="))
     return false;
-  line->is_rv32 = rvp_take_hex(text, &line->rd_value) == 8;
+  line->is_rv32 = rvp_take_four_state(text, &line->rd_value, &line->is_value_known) == 8;
   if (rd >= 32 || !rvp_take(text, "]")) return false;
   if (rvp_take(text, "[1]") || rvp_take_blanks(text)) line->rd = rd;
   return true;
@@ -141,7 +141,7 @@ static uint32_t advance(struct rvp_reading *reading, struct hart *hart, const st
 static void emit(struct rvp_reading *reading, struct hart *hart, struct rvprof_record record) {
   record.flags |= hart->next_flags;
   hart->next_flags = 0;
-  rvp_emit(reading, record);
+  rvp_emit(reading, &record);
 }
 
 /* Only an ecall or ebreak is known to have trapped by itself. */
@@ -179,6 +179,7 @@ static void on_line(struct rvp_reading *reading, struct rocket *rocket, const st
   } else if (line->rd) {
     record.rd = line->rd;
     record.rd_value = line->rd_value;
+    if (!line->is_value_known) record.flags |= RVPROF_RD_UNKNOWN;
   }
   emit(reading, hart, record);
 }
@@ -210,13 +211,15 @@ static void finish(struct rvp_reading *reading) {
     if (rocket->harts[i].has_stopped) take_trap(reading, &rocket->harts[i]);
 }
 
-static enum rvp_likeness recognise(struct rvp_text text) {
+static enum rvp_likeness recognise(const struct rvp_trace_format *format, struct rvp_text text) {
+  (void)format;
   return parse(text).is_whole ? RVP_CERTAIN : RVP_UNLIKE;
 }
 
 const struct rvp_trace_format rvp_rocket_format = {
     .name = "rocket",
     .description = "Rocket's and Chipyard's +verbose",
+    .example = "C0: 512 [1] pc=[80000124] W[r 1=80000128][1] inst=[010000ef]",
     .state_size = sizeof(struct rocket),
     .recognise = recognise,
     .read = read_line,

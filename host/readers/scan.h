@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 /* Any bytes, with no terminator. */
 struct rvp_text {
@@ -59,4 +60,44 @@ static inline size_t rvp_take_hex(struct rvp_text *text, uint64_t *value) {
   *value = sum;
   text->at = at;
   return (size_t)(at - start);
+}
+
+static inline bool rvp_take_0x(struct rvp_text *text) {
+  return rvp_take(text, "0x") || rvp_take(text, "0X");
+}
+
+/* Hexadecimal digits, and the x, z or ? that a four-state simulator prints for unknown bits. With
+ * any of those, the value is 0 and not known. */
+size_t rvp_take_four_state(struct rvp_text *text, uint64_t *value, bool *is_known);
+
+/* The "ns" of a time, or another such unit, as a whole word. */
+bool rvp_take_time_unit(struct rvp_text *text);
+
+/* A decimal number that may have a fraction and a unit, in thousandths of that unit. */
+bool rvp_take_time(struct rvp_text *text, uint64_t *thousandths);
+
+/* Takes the "# " that Questa puts before every line of its transcript, and any blanks after it. */
+static inline bool rvp_take_transcript_mark(struct rvp_text *text) {
+  if (!rvp_take(text, "# ")) return false;
+  rvp_take_blanks(text);
+  return true;
+}
+
+/* Takes a line, and returns it with its line end. */
+static inline struct rvp_text rvp_take_line(struct rvp_text *text) {
+  const char *start = text->at, *newline = memchr(start, '\n', rvp_text_length(*text));
+  text->at = newline ? newline + 1 : text->end;
+  return (struct rvp_text){start, text->at};
+}
+
+/* Takes all up to the next blank, and returns it. */
+static inline struct rvp_text rvp_take_word(struct rvp_text *text) {
+  const char *start = text->at;
+  while (text->at < text->end && *text->at != ' ' && *text->at != '\t') text->at++;
+  return (struct rvp_text){start, text->at};
+}
+
+/* Whether the text is this word, in any letter case. */
+static inline bool rvp_text_is(struct rvp_text text, const char *word) {
+  return rvp_text_length(text) == strlen(word) && strncasecmp(text.at, word, strlen(word)) == 0;
 }

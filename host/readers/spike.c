@@ -2,8 +2,8 @@
  *
  * A -l line is printed before its instruction runs, so it waits for the next line, which may say
  * that it trapped. Once a commit line is seen, only those count. */
-#include "readers/reader.h"
-#include "readers/spike_cache.h"
+#include "readers/descriptions.h"
+#include "readers/line_cache.h"
 #include "readers/spike_cut.h"
 #include "readers/spike_line.h"
 
@@ -19,11 +19,11 @@ struct hart {
 };
 
 struct spike {
-  struct rvp_spike_cache cache;
+  struct rvp_line_cache cache;
   struct rvp_spike_cut cut;
   struct hart harts[HART_SLOTS];
   struct hart *waiting; /* Whose latest -l line has not been reported. */
-  uint32_t latest_hart;
+  struct hart *latest;  /* That of the latest line, or NULL. */
   unsigned pc_digits;
   bool has_commits, has_disassembly, commits_name_harts;
   bool repeats_in_hex, assumed_decimal;
@@ -41,34 +41,41 @@ static struct hart *hart_of(struct spike *spike, uint32_t id) {
   return hart;
 }
 
-static void emit(struct rvp_reading *reading, struct hart *hart, struct rvprof_record record) {
-  if (hart->interrupted) record.flags |= RVPROF_INTR;
+/* The hart that a line belongs to. */
+static inline struct hart *turn_to(struct spike *spike, uint32_t id) {
+  if (!spike->latest || spike->latest->id != id) spike->latest = hart_of(spike, id);
+  return spike->latest;
+}
+
+static inline void emit(struct rvp_reading *reading, struct hart *hart,
+                        const struct rvprof_record *record) {
+  if (hart->interrupted) reading->next_flags |= RVPROF_INTR;
   hart->interrupted = false;
   rvp_emit(reading, record);
 }
 
-static void release_waiting(struct rvp_reading *reading, struct spike *spike) {
-  if (spike->waiting && !spike->has_commits) emit(reading, spike->waiting, spike->waiting->last);
+static inline void release_waiting(struct rvp_reading *reading, struct spike *spike) {
+  if (spike->waiting && !spike->has_commits) emit(reading, spike->waiting, &spike->waiting->last);
   spike->waiting = NULL;
 }
 
-static void on_commit(struct rvp_reading *reading, struct spike *spike, struct hart *hart,
-                      const struct rvp_spike_line *line) {
+static inline void on_commit(struct rvp_reading *reading, struct spike *spike, struct hart *hart,
+                             const struct rvprof_record *record, bool names_hart) {
   if (spike->waiting == hart) spike->waiting = NULL;
   release_waiting(reading, spike);
   spike->has_commits = true;
-  spike->commits_name_harts |= line->names_hart;
-  emit(reading, hart, line->record);
+  spike->commits_name_harts |= names_hart;
+  emit(reading, hart, record);
 }
 
-static void on_disassembly(struct rvp_reading *reading, struct spike *spike, struct hart *hart,
-                           const struct rvp_spike_line *line) {
+static inline void on_disassembly(struct rvp_reading *reading, struct spike *spike,
+                                  struct hart *hart, const struct rvprof_record *record) {
   release_waiting(reading, spike);
-  hart->last = line->record;
+  hart->last = *record;
   hart->sent = 1;
   spike->waiting = hart;
   /* Only v1.0.0 prints 16 digits on RV32. */
-  spike->repeats_in_hex |= reading->xlen == 32 && line->pc_digits == 16;
+  spike->repeats_in_hex |= reading->xlen == 32 && spike->pc_digits == 16;
 }
 
 static void on_exception(struct rvp_reading *reading, struct spike *spike, struct hart *hart,
@@ -82,7 +89,7 @@ static void on_exception(struct rvp_reading *reading, struct spike *spike, struc
   }
   release_waiting(reading, spike);
   record.flags = RVPROF_TRAP;
-  emit(reading, hart, record);
+  emit(reading, hart, &record);
 }
 
 /* v1.0.0 counts in hexadecimal, and later versions in decimal, with nothing to mark which. */
@@ -109,7 +116,7 @@ static void on_repeat(struct rvp_reading *reading, struct spike *spike, struct h
   release_waiting(reading, spike);
   if (spike->has_commits || !hart->sent) return;
   uint64_t count = repeat_count(reading, spike, number);
-  for (; hart->sent < count && !reading->stopped; hart->sent++) rvp_emit(reading, hart->last);
+  for (; hart->sent < count && !reading->stopped; hart->sent++) rvp_emit(reading, &hart->last);
 }
 
 /* The line has lost its pc. */
@@ -119,14 +126,13 @@ static void on_loss(struct rvp_reading *reading, struct spike *spike, struct har
   bool has_both = spike->has_commits && spike->has_disassembly;
   if (kind == RVP_SPIKE_COMMIT || (kind == RVP_SPIKE_DISASSEMBLY && !has_both)) {
     hart->sent = 0;
-    emit(reading, hart, (struct rvprof_record){.hart = hart->id, .flags = RVPROF_DAMAGED});
+    emit(reading, hart, &(struct rvprof_record){.hart = hart->id, .flags = RVPROF_DAMAGED});
   }
 }
 
 static void on_line(struct rvp_reading *reading, struct spike *spike, struct rvp_spike_line *line) {
-  if (!line->names_hart) line->record.hart = spike->latest_hart;
-  spike->latest_hart = line->record.hart;
-  struct hart *hart = hart_of(spike, line->record.hart);
+  if (!line->names_hart && spike->latest) line->record.hart = spike->latest->id;
+  struct hart *hart = turn_to(spike, line->record.hart);
   if (!line->whole && !line->has_pc) {
     on_loss(reading, spike, hart, line->kind);
     return;
@@ -134,8 +140,8 @@ static void on_line(struct rvp_reading *reading, struct spike *spike, struct rvp
   if (line->has_pc) spike->pc_digits = line->pc_digits;
   spike->has_disassembly |= line->kind != RVP_SPIKE_COMMIT;
   switch (line->kind) {
-  case RVP_SPIKE_COMMIT: on_commit(reading, spike, hart, line); break;
-  case RVP_SPIKE_DISASSEMBLY: on_disassembly(reading, spike, hart, line); break;
+  case RVP_SPIKE_COMMIT: on_commit(reading, spike, hart, &line->record, line->names_hart); break;
+  case RVP_SPIKE_DISASSEMBLY: on_disassembly(reading, spike, hart, &line->record); break;
   case RVP_SPIKE_EXCEPTION: on_exception(reading, spike, hart, line->record); break;
   case RVP_SPIKE_REPEAT: on_repeat(reading, spike, hart, line->number); break;
   case RVP_SPIKE_INTERRUPT:
@@ -195,12 +201,55 @@ static const char *read_line(struct rvp_reading *reading, struct rvp_text text) 
   return start;
 }
 
+/* The cache's note on a line holds its kind, and above that the width of its pc. */
+enum { KIND_BITS = 8, HART_DIGIT = sizeof "core   " - 1 };
+
+static bool describe(const struct rvp_reading *reading, struct rvp_text text,
+                     struct rvp_line_facts *facts) {
+  const struct spike *spike = reading->state;
+  struct rvp_spike_line line = rvp_spike_parse(text);
+  bool is_commit = line.kind == RVP_SPIKE_COMMIT;
+  bool is_from_l = line.kind == RVP_SPIKE_DISASSEMBLY || line.kind == RVP_SPIKE_REMARK;
+  if (!line.whole || !line.names_hart || !(is_commit || (is_from_l && spike->has_disassembly)))
+    return false;
+  facts->record = line.record;
+  facts->note = (uint16_t)((unsigned)line.pc_digits << KIND_BITS | line.kind);
+  facts->key = text.at + HART_DIGIT;
+  const char *insn_end = rvp_text_find(text, ")");
+  if (is_commit && insn_end) facts->numbers = (struct rvp_text){insn_end, text.end};
+  facts->value = line.number;
+  return true;
+}
+
+/* What `on_line` does with the lines that `describe` accepts. */
+static void on_known_line(struct rvp_reading *reading, struct spike *spike,
+                          const struct rvprof_record *record, unsigned note) {
+  struct hart *hart = turn_to(spike, record->hart);
+  enum rvp_spike_kind kind = note % (1U << KIND_BITS);
+  if (kind == RVP_SPIKE_REMARK) return;
+  spike->pc_digits = note >> KIND_BITS;
+  if (kind == RVP_SPIKE_COMMIT)
+    on_commit(reading, spike, hart, record, true);
+  else
+    on_disassembly(reading, spike, hart, record);
+}
+
 static const char *read_fast(struct rvp_reading *reading, struct rvp_text text) {
   struct spike *spike = reading->state;
-  if (!spike->commits_name_harts || spike->has_disassembly || spike->cut.length ||
-      reading->next_flags)
-    return text.at;
-  return rvp_spike_cache_read(&spike->cache, reading, text, spike->pc_digits, &spike->latest_hart);
+  bool names_harts = spike->has_commits ? spike->commits_name_harts : spike->has_disassembly;
+  if (!names_harts || spike->cut.length) return text.at;
+  struct rvp_known_lines lines;
+  while (rvp_line_cache_take(&spike->cache, reading, describe, &text, &lines)) {
+    size_t sent = 0;
+    /* In a log of commits alone each line is its record, and only the last leaves any state. */
+    if (!spike->has_disassembly && !reading->next_flags) {
+      sent = lines.count - 1;
+      rvp_emit_all(reading, lines.records, sent);
+    }
+    for (size_t i = sent; i < lines.count; i++)
+      on_known_line(reading, spike, &lines.records[i], lines.notes[i]);
+  }
+  return text.at;
 }
 
 static void finish(struct rvp_reading *reading) {
@@ -209,7 +258,8 @@ static void finish(struct rvp_reading *reading) {
 }
 
 /* CVA6's tracer imitates the -l line and v1.0.0's commit line, but boots elsewhere. */
-static enum rvp_likeness recognise(struct rvp_text text) {
+static enum rvp_likeness recognise(const struct rvp_trace_format *format, struct rvp_text text) {
+  (void)format;
   struct rvp_spike_line line = rvp_spike_search(text);
   if (!line.whole || (!line.names_hart && line.kind != RVP_SPIKE_COMMIT)) return RVP_UNLIKE;
   bool imitated = line.kind == RVP_SPIKE_DISASSEMBLY || !line.names_hart;
@@ -219,8 +269,10 @@ static enum rvp_likeness recognise(struct rvp_text text) {
 const struct rvp_trace_format rvp_spike_format = {
     .name = "spike",
     .description = "Spike's --log-commits or -l",
+    .example = "core   0: 3 0x80000010 (0x1141) x2  0x80020ff0",
     .state_size = sizeof(struct spike),
     .recognise = recognise,
+    .variant = &rvp_rocket_commit.format,
     .read = read_line,
     .finish = finish,
     .read_fast = read_fast,

@@ -47,8 +47,17 @@ static bool take_instruction(struct rvp_text *text, struct rvp_spike_line *line)
   return true;
 }
 
-static bool take_word(struct rvp_text *text, struct rvp_spike_line *line, uint64_t *value) {
-  size_t digits = take_number(text, value);
+/* Spike knows every bit, but an RTL tracer that imitates v1.0.0's line may not. */
+static size_t take_data(struct rvp_text *text, const struct rvp_spike_line *line, uint64_t *value,
+                        bool *is_known) {
+  *is_known = true;
+  if (line->names_hart) return take_number(text, value);
+  return rvp_take(text, "0x") ? rvp_take_four_state(text, value, is_known) : 0;
+}
+
+static bool take_word(struct rvp_text *text, struct rvp_spike_line *line, uint64_t *value,
+                      bool *is_known) {
+  size_t digits = take_data(text, line, value, is_known);
   line->mixes_widths |= digits != line->pc_digits;
   return is_word_width(digits);
 }
@@ -59,11 +68,11 @@ static bool take_integer_write(struct rvp_text *text, struct rvp_spike_line *lin
   size_t digits = rvp_take_decimal(text, &rd);
   if (!digits || digits > 2 || rd >= REGISTER_COUNT || !rvp_take_blanks(text)) return false;
   const char *number = text->at;
-  bool whole = take_word(text, line, &value);
+  bool is_known, whole = take_word(text, line, &value, &is_known);
   if (rd == SP || (rd && !line->record.rd)) {
     line->record.rd = rd;
     line->record.rd_value = whole ? value : 0;
-    line->record.flags = whole ? 0 : RVPROF_RD_UNKNOWN;
+    line->record.flags = whole && is_known ? 0 : RVPROF_RD_UNKNOWN;
     if (whole) line->number = (struct rvp_text){number + 2, text->at};
   }
   return whole;
@@ -71,8 +80,12 @@ static bool take_integer_write(struct rvp_text *text, struct rvp_spike_line *lin
 
 static bool take_access(struct rvp_text *text, struct rvp_spike_line *line) {
   uint64_t unused;
-  if (!take_word(text, line, &unused)) return false;
-  return !rvp_take(text, " 0x") || rvp_take_hex(text, &unused);
+  bool is_known;
+  if (!take_word(text, line, &unused, &is_known)) return false;
+  struct rvp_text rest = *text;
+  if (!rvp_take(&rest, " 0x")) return true;
+  text->at++;
+  return take_data(text, line, &unused, &is_known);
 }
 
 /* " e8 mf2 l16" */
@@ -88,13 +101,14 @@ static bool take_vector_shape(struct rvp_text *text) {
 }
 
 /* "f 3 0x..", "v8  0x.." or "c773_mtvec 0x.." */
-static bool take_other_write(struct rvp_text *text) {
+static bool take_other_write(struct rvp_text *text, const struct rvp_spike_line *line) {
   uint64_t unused;
+  bool is_known;
   if (!rvp_take(text, "f") && !rvp_take(text, "v") && !rvp_take(text, "c")) return false;
   rvp_take_blanks(text);
   if (!rvp_take_decimal(text, &unused)) return false;
   if (rvp_take(text, "_")) take_name(text);
-  return rvp_take_blanks(text) && take_number(text, &unused);
+  return rvp_take_blanks(text) && take_data(text, line, &unused, &is_known);
 }
 
 static bool take_commit(struct rvp_text *text, struct rvp_spike_line *line) {
@@ -102,7 +116,7 @@ static bool take_commit(struct rvp_text *text, struct rvp_spike_line *line) {
   while (rvp_take_blanks(text)) {
     bool taken = rvp_take(text, "x")      ? take_integer_write(text, line)
                  : rvp_take(text, "mem ") ? take_access(text, line)
-                                          : take_vector_shape(text) || take_other_write(text);
+                                          : take_vector_shape(text) || take_other_write(text, line);
     if (!taken) return false;
   }
   /* Damage that touches the value may have begun inside it. */

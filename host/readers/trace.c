@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
+#include "readers/descriptions.h"
 #include "readers/prefix.h"
 
-enum { MOST_FORMATS = 16, LINES_TO_DECIDE = 64 };
+enum { LINES_TO_DECIDE = 64, SAMPLE = 1 << 14, LONGEST_SAMPLED = 256 };
 
 /* Lines that wait until their format is known. */
 struct undecided {
   unsigned lines, filled_lines;
-  unsigned possible[MOST_FORMATS];
+  unsigned possible[RVP_MOST_FORMATS];
   size_t length;
   struct rvp_text latest; /* The last line in `text` that is not blank, trimmed. */
   char text[2 * RVP_LONGEST_LINE + 2];
@@ -17,12 +18,15 @@ struct undecided {
 
 struct rvp_trace {
   struct rvp_trace_options options;
-  const struct rvp_trace_format *format;
   struct rvp_reading reading;
+  bool is_surveyed;
   struct rvp_prefixes prefixes;
   uint64_t long_lines, first_long_line;
   char first_line[120];
   bool ends_lines_with_cr;
+
+  size_t sample_length;
+  char sample[SAMPLE]; /* The latest lines, while there is no record. */
 
   struct undecided undecided;
   size_t partial_length; /* Of the line whose end is still to come. It may exceed the buffer. */
@@ -44,9 +48,11 @@ struct rvp_trace *rvp_trace_new(const struct rvp_trace_options *options) {
     return NULL;
   }
   trace->options = *options;
-  trace->format = options->format;
-  trace->reading =
-      (struct rvp_reading){.state = state, .sink = options->sink, .xlen = options->xlen};
+  trace->reading = (struct rvp_reading){.format = options->format,
+                                        .state = state,
+                                        .given = options->given,
+                                        .sink = options->sink,
+                                        .xlen = options->xlen};
   if (options->echo) trace->reading.sink.text = drop_text;
   return trace;
 }
@@ -54,6 +60,33 @@ struct rvp_trace *rvp_trace_new(const struct rvp_trace_options *options) {
 void rvp_trace_free(struct rvp_trace *trace) {
   if (trace) free(trace->reading.state);
   free(trace);
+}
+
+static void sample_line(struct rvp_trace *trace, struct rvp_text text) {
+  size_t length = rvp_text_length(text);
+  if (length > LONGEST_SAMPLED) length = LONGEST_SAMPLED;
+  if (trace->sample_length + length >= SAMPLE) {
+    struct rvp_text kept = {trace->sample + SAMPLE / 2, trace->sample + trace->sample_length};
+    rvp_take_line(&kept);
+    trace->sample_length = rvp_text_length(kept);
+    memmove(trace->sample, kept.at, trace->sample_length);
+  }
+  memcpy(trace->sample + trace->sample_length, text.at, length);
+  trace->sample_length += length;
+  trace->sample[trace->sample_length++] = '\n';
+}
+
+static const char *read_text(struct rvp_trace *trace, struct rvp_text text) {
+  struct rvp_reading *reading = &trace->reading;
+  if (!reading->has_records) sample_line(trace, text);
+  if (!reading->format) return NULL;
+  const struct rvp_trace_format *variant = reading->format->variant;
+  if (variant && !trace->options.format && variant->recognise(variant, text) == RVP_CERTAIN) {
+    if (reading->format->finish) reading->format->finish(reading);
+    reading->format = variant;
+    memset(reading->state, 0, variant->state_size);
+  }
+  return reading->format->read(reading, text);
 }
 
 /* Lines keep their line ends up to here, so that output passes through unchanged. */
@@ -64,8 +97,7 @@ static void read_line(struct rvp_trace *trace, struct rvp_text line) {
   reading->lacks_line_end = line.end[-1] != '\n';
   struct rvp_text text = rvp_text_trimmed(line);
   if (reading->line == 1) rvp_take(&text, "\xef\xbb\xbf");
-  const char *start =
-      trace->format && text.at < text.end ? trace->format->read(reading, text) : NULL;
+  const char *start = text.at < text.end ? read_text(trace, text) : NULL;
 
   const struct rvp_sink *sink = &trace->options.sink;
   if (start && !trace->options.echo) {
@@ -76,42 +108,53 @@ static void read_line(struct rvp_trace *trace, struct rvp_text line) {
   }
 }
 
+static bool is_settled(const struct rvp_trace *trace) {
+  return trace->reading.format && (!trace->reading.format->survey || trace->is_surveyed);
+}
+
 /* A format must fit at least half of the lines. Without one, they were just output. */
 static void decide(struct rvp_trace *trace) {
   struct undecided *undecided = &trace->undecided;
+  struct rvp_reading *reading = &trace->reading;
+  if (!undecided->lines) return;
   size_t best = 0;
-  for (size_t i = 1; i < MOST_FORMATS; i++)
+  for (size_t i = 1; i < RVP_MOST_FORMATS; i++)
     if (undecided->possible[i] > undecided->possible[best]) best = i;
-  if (!trace->format && undecided->lines &&
-      2 * undecided->possible[best] >= undecided->filled_lines)
-    trace->format = rvp_trace_format_at(best);
+  if (!reading->format && 2 * undecided->possible[best] >= undecided->filled_lines)
+    reading->format = rvp_trace_format_at(best);
 
-  struct rvp_text rest = {undecided->text, undecided->text + undecided->length};
-  while (rest.at < rest.end) {
-    const char *newline = memchr(rest.at, '\n', rvp_text_length(rest));
-    const char *end = newline ? newline + 1 : rest.end;
-    read_line(trace, (struct rvp_text){rest.at, end});
-    rest.at = end;
-  }
+  struct rvp_text rest = {undecided->text, undecided->text + undecided->length}, lines = rest;
+  rvp_take(&lines, "\xef\xbb\xbf");
+  if (reading->format && !is_settled(trace))
+    trace->is_surveyed = reading->format->survey(reading, lines);
+  while (rest.at < rest.end) read_line(trace, rvp_take_line(&rest));
   memset(undecided, 0, offsetof(struct undecided, text));
 }
 
-static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
+/* Counts the line's votes, and takes a format that is certain. False if it is like none. */
+static bool recognise(struct rvp_trace *trace, struct rvp_text text) {
+  struct undecided *undecided = &trace->undecided;
+  const char *why_unreadable = rvp_why_unreadable(text);
+  if (why_unreadable) rvp_refuse(&trace->reading, "%s", why_unreadable);
+  bool is_alike = false;
+  for (size_t i = 0; !trace->reading.format && rvp_trace_format_at(i); i++) {
+    const struct rvp_trace_format *format = rvp_trace_format_at(i);
+    enum rvp_likeness likeness = format->recognise(format, text);
+    if (likeness == RVP_CERTAIN || (undecided->lines && format->recognise_pair &&
+                                    format->recognise_pair(format, undecided->latest, text)))
+      trace->reading.format = format;
+    undecided->possible[i] += likeness == RVP_POSSIBLE;
+    is_alike |= likeness != RVP_UNLIKE;
+  }
+  return is_alike;
+}
+
+static void hold_line(struct rvp_trace *trace, struct rvp_text line) {
   struct undecided *undecided = &trace->undecided;
   struct rvp_text text = rvp_text_trimmed(line);
   rvp_take(&text, "\xef\xbb\xbf");
-  bool possible = false;
-  for (size_t i = 0; text.at < text.end && i < MOST_FORMATS && rvp_trace_format_at(i); i++) {
-    const struct rvp_trace_format *format = rvp_trace_format_at(i);
-    enum rvp_likeness likeness = format->recognise(text);
-    if (likeness == RVP_POSSIBLE && undecided->lines && format->recognise_pair &&
-        format->recognise_pair(undecided->latest, text))
-      likeness = RVP_CERTAIN;
-    if (likeness == RVP_CERTAIN && !trace->format) trace->format = format;
-    undecided->possible[i] += likeness == RVP_POSSIBLE;
-    possible |= likeness == RVP_POSSIBLE;
-  }
-  if (!undecided->lines && !possible) {
+  bool is_alike = text.at < text.end && (trace->reading.format || recognise(trace, text));
+  if (!undecided->lines && !is_alike) {
     read_line(trace, line);
     return;
   }
@@ -120,7 +163,7 @@ static void recognise_line(struct rvp_trace *trace, struct rvp_text line) {
   undecided->length += rvp_text_length(line);
   undecided->filled_lines += text.at < text.end;
   /* A possible line at the very end may be the first of a pair, so it gets one more. */
-  if (++undecided->lines >= (unsigned)LINES_TO_DECIDE + possible || trace->format ||
+  if (++undecided->lines >= (unsigned)LINES_TO_DECIDE + is_alike || is_settled(trace) ||
       undecided->length > RVP_LONGEST_LINE)
     decide(trace);
 }
@@ -135,10 +178,10 @@ static void note_first_line(struct rvp_trace *trace, struct rvp_text line) {
 
 static void take_line(struct rvp_trace *trace, struct rvp_text line) {
   if (!trace->first_line[0]) note_first_line(trace, line);
-  if (trace->format)
+  if (is_settled(trace))
     read_line(trace, line);
   else
-    recognise_line(trace, line);
+    hold_line(trace, line);
 }
 
 static void take_partial(struct rvp_trace *trace) {
@@ -164,10 +207,15 @@ static void add_to_partial(struct rvp_trace *trace, struct rvp_text piece) {
 }
 
 static const char *read_fast(struct rvp_trace *trace, struct rvp_text bytes) {
-  if (!trace->format || !trace->format->read_fast || trace->partial_length ||
-      trace->options.line_by_line || trace->options.echo || trace->prefixes.run)
+  if (!is_settled(trace) || !trace->reading.format->read_fast || trace->partial_length ||
+      !trace->first_line[0] || trace->options.line_by_line || trace->options.echo ||
+      trace->prefixes.run)
     return bytes.at;
-  return trace->format->read_fast(&trace->reading, bytes);
+  trace->reading.is_batching = true;
+  const char *rest = trace->reading.format->read_fast(&trace->reading, bytes);
+  trace->reading.is_batching = false;
+  rvp_send_batch(&trace->reading);
+  return rest;
 }
 
 void rvp_trace_feed(struct rvp_trace *trace, struct rvp_text bytes) {
@@ -197,14 +245,14 @@ void rvp_trace_finish(struct rvp_trace *trace, bool abandoned) {
   trace->ends_lines_with_cr = is_one_line_with_crs(trace);
   if (trace->partial_length && !abandoned && !trace->ends_lines_with_cr) take_partial(trace);
   decide(trace);
-  if (trace->format && trace->format->finish && !trace->reading.stopped)
-    trace->format->finish(&trace->reading);
+  if (trace->reading.format && trace->reading.format->finish && !trace->reading.stopped)
+    trace->reading.format->finish(&trace->reading);
   rvp_prefixes_flush(&trace->prefixes, &trace->options.sink);
 }
 
 struct rvp_trace_summary rvp_trace_summary(const struct rvp_trace *trace) {
   return (struct rvp_trace_summary){
-      .format = trace->format,
+      .format = trace->reading.format,
       .first_line = trace->first_line,
       .damaged_lines = trace->reading.damaged_lines,
       .first_damaged_line = trace->reading.first_damaged_line,
@@ -212,5 +260,8 @@ struct rvp_trace_summary rvp_trace_summary(const struct rvp_trace *trace) {
       .first_long_line = trace->first_long_line,
       .ends_lines_with_cr = trace->ends_lines_with_cr,
       .caveat = trace->reading.caveat,
+      .hint = trace->reading.hint,
+      .refusal = *trace->reading.refusal.text ? trace->reading.refusal.text : NULL,
+      .sample = {trace->sample, trace->sample + trace->sample_length},
   };
 }

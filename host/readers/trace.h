@@ -8,6 +8,7 @@ enum { RVP_LONGEST_LINE = 1 << 20 };
 struct rvp_trace_options {
   const struct rvp_trace_format *format; /* NULL: recognise it. */
   struct rvp_sink sink;
+  struct rvp_trace_givens given;
   unsigned xlen;     /* Of the ELF, or 0. */
   bool echo;         /* Each line goes to the sink as text, after its records. */
   bool line_by_line; /* Never use a format's `read_fast`. */
@@ -19,8 +20,9 @@ struct rvp_trace_summary {
   const char *first_line;                /* Its start; "" while all were blank. */
   uint64_t damaged_lines, first_damaged_line;
   uint64_t long_lines, first_long_line;
-  bool ends_lines_with_cr; /* Alone, so nothing was read. */
-  const char *caveat;      /* Or NULL. */
+  bool ends_lines_with_cr;             /* Alone, so nothing was read. */
+  const char *caveat, *hint, *refusal; /* As in the reading, or NULL. */
+  struct rvp_text sample;              /* The last lines before the first record, shortened. */
 };
 
 struct rvp_trace;

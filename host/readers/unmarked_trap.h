@@ -26,7 +26,7 @@ enum { RVP_NO_SUSPICION = 0, RVP_ANY_VECTOR = 1 };
  * or if `vector_alignment` is given. It trapped if the next pc is a multiple of that, and is not
  * that of the instruction after it. */
 void rvp_emit_unmarked(struct rvp_reading *reading, struct rvp_suspect *suspect,
-                       struct rvprof_record record, uint64_t vector_alignment);
+                       const struct rvprof_record *record, uint64_t vector_alignment);
 
 /* Emits the held record where no next pc will come. */
 void rvp_release_suspect(struct rvp_reading *reading, struct rvp_suspect *suspect);

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstring>
 #include <ctime>
+#include <exception>
 #include <riscv/extension.h>
 #include <riscv/sim.h>
 
@@ -12,6 +13,8 @@
 
 extern "C" {
 #include "session/guest.h"
+#include "session/guest_signals.h"
+#include "session/stop_signals.h"
 }
 
 namespace {
@@ -36,7 +39,11 @@ public:
   }
 
   ~run_observer() override {
-    if (rvp_guest_end() != RVPROF_OK && simulation->exit_code() == 0) std::exit(EXIT_FAILURE);
+    bool failed = simulation->exit_code() != 0;
+    unsigned demands = RVP_DEMAND_END;
+    if (failed || std::uncaught_exceptions()) demands |= RVP_BECAUSE_ERROR;
+    if (rvp::reached_limit()) demands |= RVP_BECAUSE_LIMIT;
+    if (rvp_guest_demand(demands) != RVPROF_OK && !failed) std::exit(EXIT_FAILURE);
   }
 };
 
@@ -48,6 +55,7 @@ void on_stop(int number) {
   static std::atomic_flag exiting;
   if (number == SIGINT && is_interactive(*simulation)) {
     ctrlc_pressed = true;
+    if (!stop_signal) rvp_signals_forget_stopper();
   } else if (!stop_signal) {
     first_time = std::time(nullptr);
     stop_signal = number;
@@ -58,14 +66,8 @@ void on_stop(int number) {
 
 /* Left to Spike, SIGINT would only open its prompt, and SIGHUP leave the terminal without echo. */
 void stop_on_signals() {
-  std::signal(SIGINT, on_stop);
-  std::signal(SIGTERM, on_stop);
-  if (std::signal(SIGHUP, on_stop) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
-}
-
-bool warn_of_stop(void *, rvp_profile *profile) {
-  return !stop_signal || rvp_profile_warn(profile, "SIG%s stopped the run before its end",
-                                          sigabbrev_np(stop_signal));
+  for (int number : {RVP_STOP_SIGNALS})
+    if (std::signal(number, on_stop) == SIG_IGN && number == SIGHUP) std::signal(SIGHUP, SIG_IGN);
 }
 
 bool set_options(rvprof *profiler, rvp_error *error) {
@@ -106,7 +108,6 @@ rvprof *begin_session(processor_t &processor) {
   stop_on_signals();
   rvp_source source{};
   source.no_records = "Spike retired no instruction";
-  source.annotate = warn_of_stop;
   if (rvp_guest_begin(profiler, &source) != RVPROF_OK) return nullptr;
   if (simulation->get_cfg().nprocs() > max_harts)
     rvp_session_say("Spike has more harts than max-harts=%" PRIu64 ", and the rest are not counted",

@@ -1,4 +1,4 @@
-/* Sees each instruction that a hart of Spike retires, as the commit log would show it. */
+/* Reports what a hart of Spike retires, block by block. */
 #pragma once
 #include "rvprof.h"
 
@@ -9,7 +9,7 @@ namespace rvp {
 /* Sends the hart's instructions to the guest session's profiler. Throws std::bad_alloc. */
 void watch(processor_t &processor, rvprof *profiler);
 
-/* Whether rvprof_retire has answered RVPROF_DONE. */
+/* Whether the profiler has answered RVPROF_DONE. */
 bool reached_limit();
 
 } // namespace rvp

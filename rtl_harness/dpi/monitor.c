@@ -1,231 +1,226 @@
-/* Turns what the monitors see into records for the simulation's one profiler. */
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "dpi.h"
+/* Turns what one monitor sees into records for the simulation's profiler. */
+#include "count/tree.h"
 #include "profiler/handle.h"
+#include "rvfi/unknown.h"
 #include "session/guest.h"
-#include "settings.h"
+#include "simulation.h"
 #include "track/retire.h"
+#include "track/tracker.h"
 
-enum { MAX_COUNTERS = RVP_MAX_METRICS - RVP_FIRST_COUNTER };
-
-struct rvp_monitor {
-  struct rvprof_record record;
-  bool valid;                      /* The rvfi_valid of a record that traps. */
-  unsigned counters[MAX_COUNTERS]; /* Each one's position in the profiler's list. */
-  uint64_t trap_cycle, trap_pc;    /* When and where rvfi_trap was last high. */
-  char *path, *names;
-  struct rvp_monitor *next;
-};
-
-/* The hart that stands for one id on one instance. */
-struct claim {
-  const struct rvp_monitor *monitor;
-  uint32_t id, hart;
-};
-
+/* The monitor that sent the last usual record. It leaves its handle as the lock's note. If it finds
+ * that again, the handle is good, its port is settled and its hart is the tracker's latest, so the
+ * lock's one comparison stands for all of those tests. Used only inside rvp_guest_enter. */
 static struct {
-  rvprof *profiler;
-  struct rvp_monitor *monitors;
-  unsigned unfinished;
-  bool started, broken, too_many_harts;
-  enum { AS_OPTIONS_SAY, PAUSED, RESUMED } before_start;
-  struct claim *claims;
-  uint64_t claim_count, claim_limit;
-} simulation;
+  rvp_handle handle;
+  struct rvp_monitor *monitor;
+  struct rvp_tracker *tracker;
+} latest;
 
-static void fail(const char *subject, const char *cause) {
-  if (!simulation.broken) rvp_session_say("%s: %s; it stays off", subject, cause);
-  simulation.broken = true;
+__attribute__((noinline)) static int leave_at_limit(const struct rvp_monitor *monitor) {
+  rvp_guest_leave();
+  unsigned long long none = 0;
+  if (!atomic_compare_exchange_strong(&rvp_simulation.limit_cycle, &none,
+                                      monitor->port.latest.cycle))
+    return RVP_DPI_GO_ON;
+  (void)rvp_guest_demand(RVP_DEMAND_END | RVP_BECAUSE_LIMIT);
+  return RVP_DPI_FINISH;
 }
 
-static int count_names(const char *names) {
-  int count = 1;
-  for (; *names; names++) count += *names == ',';
-  return count;
+/* Sends the monitor's next sample through its port. Passing through the lock removes its note. */
+static void unsettle(struct rvp_monitor *monitor) {
+  if (monitor->is_usual && rvp_guest_enter()) rvp_guest_leave();
+  monitor->is_usual = false;
 }
 
-struct rvp_monitor *rvprof_dpi_attach(const char *path, const char *names, int counters) {
-  static struct rvp_monitor stand_in;
-  if (simulation.unfinished++ == 0 && simulation.profiler)
-    fail(path, "an earlier model's final() has ended the profile");
-  struct rvp_monitor *monitor = calloc(1, sizeof *monitor);
-  if (monitor) {
-    monitor->path = strdup(path);
-    monitor->names = strdup(names);
-  } else {
-    monitor = &stand_in;
-  }
-  if (!monitor->path || !monitor->names)
-    fail(path, "out of memory");
-  else if (*names && (counters != count_names(names) || counters > MAX_COUNTERS))
-    fail(path, "COUNTERS must be the number of NAMES, and at most 8");
-
-  monitor->record.size = sizeof monitor->record;
-  monitor->record.flags = RVPROF_HAS_CYCLE;
-  /* An instance of a model that is built later cannot add counters. */
-  for (unsigned i = 0; i < MAX_COUNTERS; i++) monitor->counters[i] = MAX_COUNTERS;
-  monitor->next = simulation.monitors;
-  simulation.monitors = monitor;
-  return monitor;
-}
-
-/* Instances share the counters that have the same name. */
-static void declare_counters(struct rvp_monitor *monitor, rvprof *profiler) {
-  const struct rvp_texts *declared = &rvp_profiler_options(profiler)->counters;
-  char *rest = *monitor->names ? monitor->names : NULL;
-  for (unsigned i = 0; rest; i++) {
-    char *name = strsep(&rest, ",");
-    name += strspn(name, " ");
-    unsigned position = 0;
-    while (position < declared->count && strcmp(declared->items[position], name) != 0) position++;
-    if (position < declared->count || rvprof_set(profiler, "counters", name) == RVPROF_OK)
-      monitor->counters[i] = position;
-    else
-      rvp_session_say("%s: %s (ignored)", monitor->path, rvprof_error(profiler));
-  }
-}
-
-/* Leaves simulation.broken set if the profiler is not to be opened. */
-static void prepare(rvprof *profiler) {
-  struct rvp_options *options = rvp_profiler_options(profiler);
-  if (simulation.before_start != AS_OPTIONS_SAY)
-    options->paused = simulation.before_start == PAUSED;
-  options->counters.is_from_environment = false; /* The monitors add to that list. */
-  simulation.claim_limit = options->max_harts;
-  simulation.claims = calloc(simulation.claim_limit, sizeof *simulation.claims);
-  if (!simulation.claims) fail("the monitor", "out of memory");
-  for (struct rvp_monitor *m = simulation.monitors; m && !simulation.broken; m = m->next)
-    declare_counters(m, profiler);
-}
-
-void rvprof_dpi_start(void) {
-  static const struct rvp_source source = {
-      .no_records = "the monitor saw no instruction: check its clk and rvfi_valid, and that the "
-                    "core left reset",
-      .annotate = rvp_settings_annotate};
-  if (simulation.started) return;
-  simulation.started = true;
-
-  rvprof *profiler = rvp_settings_profiler();
-  bool wanted = profiler && rvp_settings_want_profile();
-  if (!profiler)
-    fail("the monitor", "out of memory");
-  else if (!wanted)
-    rvp_session_say("off; give +rvprof_elf=FILE or +rvprof_out=DIR to profile");
-  else
-    prepare(profiler);
-
-  if (!wanted || simulation.broken)
-    rvprof_free(profiler);
-  else if (rvp_guest_begin(profiler, &source) == RVPROF_OK)
-    simulation.profiler = profiler;
-}
-
-static bool is_claimed(uint32_t hart) {
-  for (uint64_t i = 0; i < simulation.claim_count; i++)
-    if (simulation.claims[i].hart == hart) return true;
-  return false;
-}
-
-static uint32_t hart_for(const struct rvp_monitor *monitor, uint32_t id) {
-  for (uint64_t i = 0; i < simulation.claim_count; i++) {
-    const struct claim *claim = &simulation.claims[i];
-    if (claim->monitor == monitor && claim->id == id) return claim->hart;
-  }
-  uint32_t hart = id;
-  while (is_claimed(hart)) hart++;
-  /* Past the limit, this is a hart that the profiler has no room for either. */
-  if (simulation.claim_count == simulation.claim_limit) {
-    if (!simulation.too_many_harts)
-      rvp_session_say("%s: more harts than +rvprof_max_harts=%" PRIu64
-                      ", and the rest are not counted",
-                      monitor->path, simulation.claim_limit);
-    simulation.too_many_harts = true;
-    return hart;
-  }
-  simulation.claims[simulation.claim_count++] = (struct claim){monitor, id, hart};
-  if (hart != id) rvp_session_say("hart %u is taken, so %s is hart %u", id, monitor->path, hart);
-  return hart;
-}
-
-void rvprof_dpi_select_hart(struct rvp_monitor *monitor, unsigned id) {
-  if (!rvp_guest_enter()) return;
-  monitor->record.hart = hart_for(monitor, id);
+/* Counts the faults that the port still holds. */
+static void flush(struct rvp_monitor *monitor) {
+  struct rvprof_record records[RVP_RVFI_MOST_RECORDS];
+  size_t count = rvp_monitor_has_run(monitor) ? rvp_rvfi_flush(&monitor->port, records) : 0;
+  unsettle(monitor);
+  if (!count || !rvp_guest_enter()) return;
+  for (size_t i = 0; i < count; i++) rvprof_retire(rvp_simulation.profiler, &records[i]);
   rvp_guest_leave();
 }
 
-void rvprof_dpi_flag(struct rvp_monitor *monitor, unsigned char valid, unsigned char trap,
+/* Between two profiles this has to wait. */
+static void claim_hart(struct rvp_monitor *monitor) {
+  monitor->is_unclaimed = !rvp_guest_enter();
+  if (monitor->is_unclaimed) return;
+  monitor->hart = rvp_simulation_hart(monitor, monitor->id);
+  rvp_guest_leave();
+}
+
+void rvprof_dpi_select_hart(rvp_handle handle, unsigned id) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor) return;
+  flush(monitor);
+  monitor->id = id;
+  claim_hart(monitor);
+}
+
+void rvprof_dpi_flag(rvp_handle handle, unsigned char valid, unsigned char trap,
                      unsigned char intr) {
-  monitor->record.flags |= (trap ? RVPROF_TRAP : 0) | (intr ? RVPROF_INTR : 0);
-  monitor->valid = valid;
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor) return;
+  monitor->flags = (trap ? RVPROF_TRAP : 0) | (intr ? RVPROF_INTR : 0);
+  monitor->is_invalid = !valid;
+  unsettle(monitor);
 }
 
-/* CVA6 reports a trap with rvfi_valid low, while Ibex and PicoRV32 leave rvfi_trap high after the
- * record that it belongs to. */
-static bool repeats_trap(struct rvp_monitor *monitor) {
-  const struct rvprof_record *record = &monitor->record;
-  if (!(record->flags & RVPROF_TRAP)) return false;
-  bool held = monitor->trap_cycle && record->cycle - monitor->trap_cycle <= 1 &&
-              record->pc == monitor->trap_pc;
-  monitor->trap_cycle = record->cycle;
-  monitor->trap_pc = record->pc;
-  return held && !monitor->valid;
+void rvprof_dpi_unknown(rvp_handle handle, unsigned signals) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor) return;
+  if (signals & RVP_RVFI_VALID) {
+    if (!rvp_monitor_has_run(monitor)) return; /* The core has not been reset yet. */
+    rvp_simulation.unknown_valids++;
+  }
+  monitor->unknown |= signals;
+  unsettle(monitor);
 }
 
-static inline int leave(enum rvprof_status status) {
+/* A change is held until a later cycle, so the order of two monitors' calls does not matter. */
+static void report_requests(struct rvp_monitor *monitor, uint64_t now) {
+  struct rvp_requested *requests = &monitor->requests;
+  if (!requests->cycle || requests->cycle >= now || !rvp_guest_enter()) return;
+  rvprof_request_interrupts(rvp_simulation.profiler, monitor->hart, requests->lines,
+                            requests->cycle);
   rvp_guest_leave();
-  if (status != RVPROF_DONE) return 0;
-  rvp_guest_end();
+  requests->cycle = 0;
+}
+
+unsigned char rvprof_dpi_request(rvp_handle handle, unsigned long long cycle,
+                                 unsigned long long earlier, unsigned long long lines) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor || !rvp_monitor_has_run(monitor)) return monitor != NULL;
+  report_requests(monitor, cycle);
+  monitor->requests = (struct rvp_requested){(monitor->requests.lines | ~earlier) & lines, cycle};
+  unsettle(monitor);
   return 1;
 }
 
-/* Out of line, so that the usual record saves no registers. */
-__attribute__((noinline)) static int retire_slowly(struct rvp_monitor *monitor) {
-  bool repeated = repeats_trap(monitor);
-  struct rvprof_record record = monitor->record;
-  monitor->record.flags = RVPROF_HAS_CYCLE;
-  if (repeated || !rvp_guest_enter()) return 0;
-  return leave(rvprof_retire(simulation.profiler, &record));
+/* Any sample at all. It is out of line, so that the usual one saves no registers. */
+__attribute__((noinline)) static int retire_slowly(rvp_handle handle, uint64_t cycle, uint64_t pc,
+                                                   uint32_t insn, uint64_t rd, uint64_t rd_value) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor) return RVP_DPI_ATTACH;
+  bool valid = !monitor->is_invalid;
+  unsigned flags = monitor->flags, unknown = monitor->unknown;
+  monitor->is_invalid = false;
+  monitor->flags = 0;
+  monitor->unknown &= valid ? 0 : RVP_RVFI_VALID; /* A gap lasts until a record. */
+  if (!rvp_simulation.profiler || monitor == rvp_simulation.monitors[0]) return RVP_DPI_GO_ON;
+  if (monitor->is_unclaimed) claim_hart(monitor);
+  if (monitor->profile != rvp_simulation.profile) {
+    monitor->profile = rvp_simulation.profile;
+    monitor->port = (struct rvp_rvfi_port){0};
+    monitor->requests = (struct rvp_requested){0};
+  }
+  report_requests(monitor, cycle);
+  struct rvprof_record records[RVP_RVFI_MOST_RECORDS];
+  struct rvprof_record sample = {.size = sizeof sample,
+                                 .insn = insn,
+                                 .hart = monitor->hart,
+                                 .flags = flags | RVPROF_HAS_CYCLE,
+                                 .pc = pc,
+                                 .cycle = cycle,
+                                 .rd_value = rd_value,
+                                 .rd = rd};
+  rvp_rvfi_drop_unknown(&sample, unknown);
+  if (valid && unknown & RVP_RVFI_PC) rvp_simulation.unknown_pcs++;
+  size_t count = rvp_rvfi_sample(&monitor->port, &sample, valid, records);
+  monitor->is_usual = valid && rvp_rvfi_is_settled(&monitor->port) && !monitor->requests.cycle;
+  if (!count) return RVP_DPI_GO_ON;
+  /* Other models stop too, but not in the same cycle: a second $finish in one model would exit. */
+  if (!rvp_guest_enter()) {
+    uint64_t limit_cycle = rvp_simulation.limit_cycle;
+    return limit_cycle && limit_cycle != cycle ? RVP_DPI_FINISH : RVP_DPI_GO_ON;
+  }
+  enum rvprof_status status = RVPROF_OK;
+  for (size_t i = 0; i < count; i++) status = rvprof_retire(rvp_simulation.profiler, &records[i]);
+  if (status == RVPROF_DONE) return leave_at_limit(monitor);
+  if (status != RVPROF_OK) monitor->is_usual = false; /* Its hart may be one too many. */
+  rvp_guest_leave();
+  return RVP_DPI_GO_ON;
 }
 
-int rvprof_dpi_retire(struct rvp_monitor *monitor, unsigned long long cycle, unsigned long long pc,
-                      unsigned insn, unsigned long long rd, unsigned long long rd_value) {
-  struct rvprof_record *record = &monitor->record;
-  bool entered = record->flags == RVPROF_HAS_CYCLE && rvp_guest_try_enter();
+/* Counts a usual record of the latest monitor, and leaves. */
+static RVP_ALWAYS_INLINE int retire_latest(uint64_t cycle, uint64_t pc, uint32_t insn, uint64_t rd,
+                                           uint64_t rd_value) {
+  struct rvprof_record *record = &latest.monitor->port.latest;
   record->cycle = cycle;
   record->pc = pc;
   record->insn = insn;
   record->rd = rd;
   record->rd_value = rd_value;
-  if (!entered) return retire_slowly(monitor);
   /* This is rvprof_retire, inlined. */
-  return leave(rvp_retire(&simulation.profiler->tracker, record));
+  if (RVP_UNLIKELY(rvp_retire(latest.tracker, record) == RVPROF_DONE))
+    return leave_at_limit(latest.monitor);
+  rvp_guest_leave_note(latest.handle);
+  return RVP_DPI_GO_ON;
 }
 
-void rvprof_dpi_count(struct rvp_monitor *monitor, int counter, unsigned long long amount) {
-  unsigned position = monitor->counters[(unsigned)counter % MAX_COUNTERS];
-  if (!rvp_guest_enter()) return;
-  rvprof_count(simulation.profiler, position, amount);
+/* For a monitor that has entered, and has not found its note. */
+__attribute__((noinline)) static int retire_after_another(rvp_handle handle, uint64_t cycle,
+                                                          uint64_t pc, uint32_t insn, uint64_t rd,
+                                                          uint64_t rd_value) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor || !monitor->is_usual || monitor->profile != rvp_simulation.profile) {
+    rvp_guest_leave();
+    return retire_slowly(handle, cycle, pc, insn, rd, rd_value);
+  }
+  latest.handle = handle;
+  latest.monitor = monitor;
+  latest.tracker = &rvp_simulation.profiler->tracker;
+  return retire_latest(cycle, pc, insn, rd, rd_value);
+}
+
+__attribute__((flatten)) int rvprof_dpi_retire(rvp_handle handle, unsigned long long cycle,
+                                               unsigned long long pc, unsigned insn,
+                                               unsigned long long rd, unsigned long long rd_value) {
+  uintptr_t note = rvp_guest_enter_for_note();
+  if (RVP_UNLIKELY(note != handle))
+    return note == RVP_GUEST_TAKEN ? retire_slowly(handle, cycle, pc, insn, rd, rd_value)
+                                   : retire_after_another(handle, cycle, pc, insn, rd, rd_value);
+  return retire_latest(cycle, pc, insn, rd, rd_value);
+}
+
+static inline void charge(struct rvp_tracker *tracker, const struct rvp_monitor *monitor,
+                          int counter, uint64_t amount) {
+  unsigned position = monitor->counters[(unsigned)counter % RVP_MAX_COUNTERS];
+  if (position < tracker->open_counters)
+    rvp_tree_charge(&tracker->counters, RVP_FIRST_COUNTER + position, amount);
+}
+
+/* A model on another thread may have retired an instruction since this monitor did. */
+__attribute__((noinline)) static void count_slowly(rvp_handle handle, int counter, uint64_t amount,
+                                                   uintptr_t note) {
+  if (note == RVP_GUEST_TAKEN && !rvp_guest_enter_slowly()) return;
+  const struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  struct rvp_tracker *tracker = &rvp_simulation.profiler->tracker;
+  struct rvp_tracked_hart *charged = monitor ? rvp_tracker_find_hart(tracker, monitor->hart) : NULL;
+  if (charged) {
+    tracker->counters.hart = &charged->counts;
+    charge(tracker, monitor, counter, amount);
+    tracker->counters.hart = &tracker->hart->counts;
+  }
   rvp_guest_leave();
 }
 
-void rvprof_dpi_finish(void) {
-  if (--simulation.unfinished == 0) rvp_guest_end();
+void rvprof_dpi_count(rvp_handle handle, int counter, unsigned long long amount) {
+  uintptr_t note = rvp_guest_enter_for_note();
+  if (RVP_UNLIKELY(note != handle)) {
+    count_slowly(handle, counter, amount, note);
+    return;
+  }
+  charge(latest.tracker, latest.monitor, counter, amount);
+  rvp_guest_leave_note(latest.handle);
 }
 
-void rvprof_dpi_pause(void) {
-  simulation.before_start = PAUSED;
-  if (!rvp_guest_enter()) return;
-  rvprof_pause(simulation.profiler);
-  rvp_guest_leave();
-}
-
-void rvprof_dpi_resume(void) {
-  simulation.before_start = RESUMED;
-  if (!rvp_guest_enter()) return;
-  rvprof_resume(simulation.profiler);
-  rvp_guest_leave();
+int rvprof_dpi_detach(rvp_handle handle, unsigned char failed) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (failed) rvp_demands_add(RVP_BECAUSE_ERROR);
+  if (!monitor || monitor->is_detached || monitor == rvp_simulation.monitors[0]) return 0;
+  monitor->is_detached = true;
+  flush(monitor);
+  return 1;
 }

@@ -6,23 +6,36 @@
 #include <string.h>
 #include <strings.h>
 
-#include "dpi.h"
-
 static const char prefix[] = "+rvprof";
 
 static struct {
   bool read;
-  rvprof *profiler;
+  rvprof *profiler; /* It is never opened, but shows which options are right. */
+  struct plusarg {
+    const struct rvp_option *option;
+    char *value; /* Or NULL. */
+  } *plusargs;   /* Those that are right, in order. */
+  uint32_t plusarg_count;
   bool out_given;
   uint64_t given; /* A bit for each row of the option table that the command line set. */
-  size_t rows_asked;
-  char question[64];
   struct rvp_error first_mistake;
 } settings;
+
+/* Each thread that starts a model asks for itself. */
+static _Thread_local size_t rows_asked;
+static _Thread_local char question[64];
 
 static void report(const struct rvp_error *error) {
   rvp_session_say("ignoring an option: %s", error->text);
   if (!*settings.first_mistake.text) settings.first_mistake = *error;
+}
+
+static void keep(const struct rvp_option *option, const char *value) {
+  struct plusarg plusarg = {option, value ? strdup(value) : NULL};
+  if ((!value || plusarg.value) && RVP_APPEND(settings.plusargs, settings.plusarg_count, &plusarg))
+    return;
+  free(plusarg.value);
+  report(&(struct rvp_error){"out of memory while reading a plusarg"});
 }
 
 static void set(const char *name, const char *value) {
@@ -32,10 +45,12 @@ static void set(const char *name, const char *value) {
     if (rvp_option_at(row) == option) settings.given |= UINT64_C(1) << row;
 
   struct rvp_error error;
-  if (rvp_options_set(options, name, value, RVP_AS_PLUSARG, &error) != RVPROF_OK)
+  if (rvp_options_set(options, name, value, RVP_AS_PLUSARG, &error) != RVPROF_OK) {
     report(&error);
-  else if (option == rvp_option_find("out"))
-    settings.out_given = true;
+    return;
+  }
+  keep(option, value);
+  if (option == rvp_option_find("out")) settings.out_given = true;
 }
 
 static void read_argument(char *argument) {
@@ -58,11 +73,12 @@ static void read_command_line(void) {
   if (file) (void)fclose(file);
 }
 
-rvprof *rvp_settings_profiler(void) {
+/* False without memory. */
+static bool read_once(void) {
   if (settings.read) return settings.profiler;
   settings.read = true;
   settings.profiler = rvprof_new();
-  if (!settings.profiler) return NULL;
+  if (!settings.profiler) return false;
 
   struct rvp_error error;
   if (rvp_options_from_environment(rvp_profiler_options(settings.profiler), &error) != RVPROF_OK)
@@ -70,23 +86,40 @@ rvprof *rvp_settings_profiler(void) {
   const char *out = getenv("RVPROF_OUT");
   settings.out_given = out && *out;
   read_command_line();
-  return settings.profiler;
+  return true;
 }
 
-const char *rvprof_dpi_next_plusarg(void) {
-  while (rvp_settings_profiler() && rvp_option_at(settings.rows_asked)) {
-    const struct rvp_option *option = rvp_option_at(settings.rows_asked);
-    if (settings.given >> settings.rows_asked++ & 1) continue;
-    (void)snprintf(settings.question, sizeof settings.question, "%s_%s%s", prefix + 1, option->name,
+rvprof *rvp_settings_new_profiler(void) {
+  rvprof *profiler = read_once() ? rvprof_new() : NULL;
+  if (!profiler) return NULL;
+  struct rvp_options *options = rvp_profiler_options(profiler);
+  struct rvp_error error;
+  bool has_memory = rvp_options_from_environment(options, &error) != RVPROF_FAILED;
+  for (uint32_t i = 0; has_memory && i < settings.plusarg_count; i++) {
+    const struct plusarg *plusarg = &settings.plusargs[i];
+    has_memory = rvp_options_set(options, plusarg->option->name, plusarg->value, RVP_AS_PLUSARG,
+                                 &error) != RVPROF_FAILED;
+  }
+  if (has_memory) return profiler;
+  rvprof_free(profiler);
+  return NULL;
+}
+
+const char *rvp_settings_next_question(void) {
+  while (read_once() && rvp_option_at(rows_asked)) {
+    const struct rvp_option *option = rvp_option_at(rows_asked);
+    if (settings.given >> rows_asked++ & 1) continue;
+    (void)snprintf(question, sizeof question, "%s_%s%s", prefix + 1, option->name,
                    option->argument ? "=" : "");
-    for (char *dash; (dash = strchr(settings.question, '-'));) *dash = '_';
-    return settings.question;
+    for (char *dash; (dash = strchr(question, '-'));) *dash = '_';
+    return question;
   }
   return "";
 }
 
-void rvprof_dpi_plusarg(const char *rest) {
-  const struct rvp_option *option = rvp_option_at(settings.rows_asked - 1);
+void rvp_settings_answer(const char *rest) {
+  if (settings.given >> (rows_asked - 1) & 1) return; /* Another thread has answered. */
+  const struct rvp_option *option = rvp_option_at(rows_asked - 1);
   if (option->argument)
     set(option->name, rest);
   else if (*rest == '\0' || *rest == '=')
@@ -100,5 +133,6 @@ bool rvp_settings_want_profile(void) {
 bool rvp_settings_annotate(void *context, struct rvp_profile *profile) {
   (void)context;
   return !*settings.first_mistake.text ||
-         rvp_profile_warn(profile, "an option was ignored: %s", settings.first_mistake.text);
+         rvp_profile_warn(profile, rvp_doubt_of("option-ignored", 1), "an option was ignored: %s",
+                          settings.first_mistake.text);
 }

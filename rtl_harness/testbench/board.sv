@@ -1,8 +1,9 @@
-// What both testbenches put round their core: memory, Spike's CLINT and HTIF, and two test devices.
+// What a testbench puts round its core: memory, Spike's CLINT, UART and HTIF, and two test devices.
 //
 //   0x0200_0000  msip       0x0200_4000  mtimecmp       0x0200_bff8  mtime, a tick in 100 cycles
 //   0x0300_0000  alarm: writing DELAY << 8 | LINES lowers `lines`, and sets them DELAY cycles later
 //   0x0400_0000  one word that answers with a bus error
+//   0x1000_0000  the UART's transmit register
 //
 // Everything else is RAM. A request is answered in the next cycle.
 module board (
@@ -23,7 +24,7 @@ module board (
   import "DPI-C" function bit memory_write(int unsigned address, int unsigned data, int mask);
 
   localparam bit [31:0] Msip = 'h0200_0000, Mtimecmp = 'h0200_4000, Mtime = 'h0200_bff8;
-  localparam bit [31:0] Alarm = 'h0300_0000, Faulty = 'h0400_0000;
+  localparam bit [31:0] Alarm = 'h0300_0000, Faulty = 'h0400_0000, Uart = 'h1000_0000;
   localparam bit [63:0] CyclesPerTick = 100, Never = '1;
   // The store that ends the run retires after it reaches memory.
   localparam bit [63:0] CyclesToDrain = 16;
@@ -47,6 +48,7 @@ module board (
         Msip: software_irq <= write_data[0];
         Mtimecmp: timer_at <= 64'(write_data) * CyclesPerTick;
         Alarm: {alarm_at, alarm_lines} <= {cycle + 64'(write_data[31:8]), write_data[2:0]};
+        Uart: $write("%c", write_data[7:0]);
         default: begin
           if (memory_write(address, write_data, 32'(write_mask))) finish_at <= cycle + CyclesToDrain;
         end

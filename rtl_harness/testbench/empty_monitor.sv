@@ -29,3 +29,9 @@ module rvprof_event_monitor #(parameter string NAMES = "", parameter int COUNTER
 );
   rvprof_monitor monitor (.*);
 endmodule
+
+module rvprof_interrupt_monitor #(parameter string MONITOR = "") (
+    input wire clk,
+    input wire [31:0] requests
+);
+endmodule

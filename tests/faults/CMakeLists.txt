@@ -2,7 +2,7 @@
 set(host ${PROJECT_SOURCE_DIR}/host)
 file(GLOB sources CONFIGURE_DEPENDS *.c ${host}/cli/*.c ${host}/live/*.c ${host}/terminal/*.c)
 add_executable(faults ${sources})
-target_link_libraries(faults PRIVATE unit_sanitized m)
+target_link_libraries(faults PRIVATE unit_sanitized PkgConfig::RVPROF_UNPACKERS m)
 set_target_properties(faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(${host}/cli/main.c PROPERTIES
   COMPILE_OPTIONS "-Dmain=rvprof_main;-Wno-missing-prototypes")
@@ -12,3 +12,5 @@ foreach(call mmap fopen tmpfile write close rename fsync rvp_profile_load rvp_pr
     dwarf_get_units elf_newscn)
   target_link_options(faults PRIVATE LINKER:--wrap=${call})
 endforeach()
+
+add_subdirectory(rules)

@@ -2,8 +2,8 @@
  *
  * Runs one of rvprof's programs, which is linked in, once undisturbed and then once for each of its
  * allocations and output calls, with that one failing. Each trial must give the undisturbed result,
- * or fail with a message and leave every file in out/ either as it was or complete. It may leak
- * neither memory nor a descriptor. */
+ * or fail with a message and leave every file in out/ either as it was or complete. Beside a new
+ * profile.json, a file must be complete or absent. It may leak neither memory nor a descriptor. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <sanitizer/lsan_interface.h>
@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "inject.h"
+#include "profile/ending.h"
 
 size_t __sanitizer_get_current_allocated_bytes(void);
 
@@ -123,7 +124,10 @@ static const char *try_plan(struct fault_plan plan) {
   if (__sanitizer_get_current_allocated_bytes() > allocated && __lsan_do_recoverable_leak_check())
     return "leaked memory";
   if (open_descriptors() > descriptors) return "leaked a descriptor";
-  if (list_outputs(NULL) != subject.file_count) return "left or removed a file";
+  if (status != subject.status) (void)unlink("out/" RVP_SUPERSEDED_MARK);
+  int missing = 0;
+  for (int i = 0; i < subject.file_count; i++) missing += access(subject.files[i].path, F_OK) != 0;
+  if (list_outputs(NULL) != subject.file_count - missing) return "left a stray file";
 
   bool succeeded = status == subject.status;
   if (!succeeded && status != 1) return "gave the wrong exit status";
@@ -137,8 +141,14 @@ static const char *try_plan(struct fault_plan plan) {
     return "printed something else, without a word on why";
   /* merge and summary leave out an input that cannot be loaded, and write what the others give. */
   bool partial = !succeeded && strstr(messages, "left out");
+  bool has_json = access("out/profile.json", F_OK) == 0;
+  bool has_new_json = has_json && !holds("out/profile.json", previous, strlen(previous));
+  if (missing && (succeeded || !has_json)) return "removed a file";
   for (const struct file *file = subject.files; file < subject.files + subject.file_count; file++) {
-    if (partial || holds(file->path, file->bytes, file->size)) continue;
+    if (has_new_json && holds(file->path, previous, strlen(previous)))
+      return "left an old file beside a new profile.json";
+    if (partial || access(file->path, F_OK) != 0 || holds(file->path, file->bytes, file->size))
+      continue;
     if (succeeded) return "succeeded, but wrote something else";
     if (!holds(file->path, previous, strlen(previous))) return "failed, and spoilt a file";
   }

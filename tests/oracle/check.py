@@ -29,7 +29,7 @@ def read_folded(path: Path) -> Counter[str]:
     stacks: Counter[str] = Counter()
     for line in path.read_text().splitlines():
         stack, count = line.rsplit(" ", 1)
-        stacks[stack] += int(count)
+        stacks[stack.replace(".cold", "")] += int(count)  # A cold part belongs to its function.
     return stacks
 
 
@@ -71,10 +71,26 @@ def without_inlines(stacks: Counter[str]) -> Counter[str]:
     return result
 
 
+def without_aliases(
+    report: dict[str, Any], stacks: Counter[str], functions: Functions
+) -> Counter[str]:
+    """Renames both as the true stacks do, since any of a function's names is right."""
+    for function in report["functions"]:
+        function["name"] = functions.canonical.get(function["name"], function["name"])
+    result: Counter[str] = Counter()
+    for stack, count in stacks.items():
+        frames = [functions.canonical.get(frame, frame) for frame in stack.split(";")]
+        result[";".join(frames)] += count
+    return result
+
+
 def default_faults(
     report: dict[str, Any], stacks: Counter[str], truth: Counter[str], case: dict[str, Any]
 ) -> list[str]:
-    rows = {function["name"]: function for function in report["functions"]}
+    rows: dict[str, Counter[str]] = {}
+    for function in report["functions"]:  # The true stacks know only names, so namesakes add up.
+        keys = ("calls", "self_instructions", "total_instructions")
+        rows.setdefault(function["name"], Counter()).update({key: function[key] for key in keys})
     own, total = costs(stacks)
     true_own = {name: n for name, n in costs(truth)[0].items() if name != "?"}
     expected = [
@@ -82,10 +98,11 @@ def default_faults(
         ("folded total", stacks.total(), truth.total()),
     ]
     expected += [
-        (f"{name} calls", rows.get(name, {}).get("calls"), n) for name, n in case["calls"].items()
+        (f"{name} calls", rows.get(name, Counter()).get("calls"), n)
+        for name, n in case["calls"].items()
     ]
     for name, n in true_own.items():
-        row = rows.get(name, {})
+        row = rows.get(name, Counter())
         expected += [
             (f"{name} self", row.get("self_instructions"), n),
             (f"{name} folded self", own[name], n),
@@ -120,16 +137,16 @@ def judge(tool: str, elf: Path, case: dict[str, Any], verbose: bool) -> tuple[fl
             tool, elf, Path(scratch, "physical"), "--tail-calls=replace", "--no-inlines"
         )
 
-    faults = default_faults(
-        report, without_inlines(default), read_folded(elf.with_suffix(".folded")), case
-    )
+    functions = Functions(str(elf))
+    stacks = without_aliases(report, without_inlines(default), functions)
+    faults = default_faults(report, stacks, read_folded(elf.with_suffix(".folded")), case)
     if physical.total() != default.total():
         faults.append("--tail-calls=replace changes the total")
     if case.get("merged") and case["console"] not in console:
         faults.append("the program's output did not pass through")
 
     truth = true_stacks(elf.with_suffix(".folded"), case)
-    missing = truth - comparable(physical, Functions(str(elf)))
+    missing = truth - comparable(physical, functions)
     agreement = 1 - missing.total() / truth.total()
     if agreement < case.get("agreement", REQUIRED_AGREEMENT):
         faults.append("stacks differ")

@@ -3,7 +3,7 @@
 #include "../../rtl_harness/dpi/dpi.h"
 
 int main(void) {
-  struct rvp_monitor *monitor = rvprof_dpi_attach("top.monitor", "misses", 1);
+  rvp_handle monitor = rvprof_dpi_attach("top.monitor", "misses", 1);
   while (*rvprof_dpi_next_plusarg()) continue;
   rvprof_dpi_start();
   rvprof_dpi_select_hart(monitor, 0);

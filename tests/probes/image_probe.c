@@ -3,11 +3,11 @@
  *   image_probe ELF... < QUERIES
  *
  * The answer to each line is one line of tab-separated fields:
- *   functions       NAME ADDRESS SIZE FILE LINE ORIGIN, for each
+ *   functions       NAME ADDRESS SIZE FILE LINE ORIGIN IS_INNER, for each
  *   files           BUILD_ID XLEN EMBEDDED ZCMP ZCMT, for each
- *   place ADDRESS   FUNCTION IS_ENTRY IS_RESET END FILE WORD, with -1 for none
- *   frames ADDRESS  INLINED FILE LINE, for each
- *   find NAME       each function that matches, or the error
+ *   place ADDRESS   FUNCTION IS_ENTRY IS_RESET END FILE WORD IS_SIZED INNER IS_AT_INNER, with -1
+ * for none frames ADDRESS  INLINED FILE LINE, for each find NAME       each function that matches,
+ * or the error
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,8 +22,9 @@ static bool print_functions(struct rvp_image *image) {
     const struct rvp_symbol *symbol = rvp_image_symbol(image, i);
     struct rvp_declaration declaration;
     if (!rvp_source_declaration(image, i, &declaration)) return false;
-    printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%s\t%u\t%s\t", symbol->name, symbol->address,
-           symbol->size, declaration.file, declaration.line, origins[declaration.origin]);
+    printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%s\t%u\t%s\t%d\t", symbol->name, symbol->address,
+           symbol->size, declaration.file, declaration.line, origins[declaration.origin],
+           symbol->is_inner);
   }
   return true;
 }
@@ -41,6 +42,7 @@ static bool print_place(const struct rvp_image *image, uint64_t pc) {
   struct rvp_place place = rvp_image_place(image, pc);
   printf("%d\t%d\t%d\t%" PRIu64 "\t%d\t%u\t", (int)place.symbol, place.is_entry, place.is_reset,
          place.symbol_end, (int)place.file, place.word);
+  printf("%d\t%d\t%d\t", place.is_sized, (int)place.inner_label, place.is_at_inner_label);
   return true;
 }
 

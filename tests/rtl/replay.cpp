@@ -89,10 +89,11 @@ void install_handler() {
   sigaction(signal_number, &action, &displaced);
 }
 
-void await_handler_in_front() {
-  struct sigaction now = {};
-  for (int signal_number = static_cast<int>(number()); !(now.sa_flags & SA_SIGINFO); usleep(1000))
-    sigaction(signal_number, nullptr, &now);
+// Each level runs a cycle if told to, so that the stack overflows at its deepest, inside rvprof.
+int overflow(bool ticks) { // NOLINT(misc-no-recursion)
+  volatile char frame[16] = {1};
+  if (ticks) tick();
+  return frame[0] ? overflow(ticks) + frame[1] : 0;
 }
 
 void give_argument() {
@@ -128,7 +129,15 @@ const std::map<std::string, std::function<void()>> commands = {
     {"say", [] { say(word()); }},
     {"handler", install_handler},
     {"restore", [] { sigaction(static_cast<int>(number()), &displaced, nullptr); }},
-    {"overtaken", await_handler_in_front},
+    {"overflow", [] { overflow(number()); }},
+    {"abort", abort},
+    {"exit", [] { exit(static_cast<int>(number())); }},
+    {"lenient", [] { Verilated::fatalOnError(false); }},
+    // Waits until so many signals have been handled.
+    {"await",
+     [] {
+       for (auto count = static_cast<int>(number()); handled < count;) usleep(1000);
+     }},
     {"raise", [] { raise(static_cast<int>(number())); }},
     {"crash", [] { *reinterpret_cast<volatile int *>(number()) = 0; }}, // NOLINT
     {"fork", fork_child},
@@ -142,6 +151,9 @@ const std::map<std::string, std::function<void()>> commands = {
 int main() {
   // No spare threads, which a forked child would wait for at its exit.
   const char *threads = getenv("REPLAY_THREADS");
+  // For an error, Verilator 5.052 calls exit() in mid-cycle. Destroying this context would then
+  // wait for a worker that may itself be waiting for the rest of that cycle.
+  Verilated::threadContextp(new VerilatedContext);
   Verilated::threadContextp()->threads(threads ? std::stoi(threads) : 1);
   top = new Vreplay;
   for (std::string name; std::cin >> name;) commands.at(name)();

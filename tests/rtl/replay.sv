@@ -15,6 +15,8 @@ module replay (
 );
   import "DPI-C" function void rvprof_dpi_pause();
   import "DPI-C" function void rvprof_dpi_resume();
+  import "DPI-C" function void rvprof_dpi_begin_profile(string name, string elf);
+  import "DPI-C" function void rvprof_dpi_end_profile(bit failed);
 
   rvprof_monitor #(.XLEN(64), .NRET(2)) wide (
       .clk, .hart_id, .rvfi_valid(valid[1:0]), .rvfi_trap(trap[1:0]), .rvfi_intr(intr[1:0]),
@@ -50,6 +52,8 @@ module replay (
     case (action)
       "p": rvprof_dpi_pause();
       "r": rvprof_dpi_resume();
+      "a", "b": rvprof_dpi_begin_profile(string'(action), "");
+      "e", "E": rvprof_dpi_end_profile(action == "E");
       "f": $finish;
       "F": $fatal(1, "asked to");
       "s": $stop;

@@ -13,9 +13,9 @@ CLANG = ["clang-19", "--target=riscv32-unknown-elf", "-fuse-ld=lld"]
 BASE = 0x10000
 REFUSED = 2
 
-Function = namedtuple("Function", "name address size file line origin")
+Function = namedtuple("Function", "name address size file line origin is_inner")
 File = namedtuple("File", "build_id xlen embedded zcmp zcmt")
-Place = namedtuple("Place", "function is_entry is_reset end file word")
+Place = namedtuple("Place", "function is_entry is_reset end file word is_sized inner is_at_inner")
 Frame = namedtuple("Frame", "inlined file line")
 
 
@@ -48,18 +48,23 @@ class Probe:
     def refusal(self, *elfs):
         return self.run(elfs, [], status=REFUSED).stdout.decode()
 
-    def functions(self, *elfs):
-        return group(Function, self.ask(elfs, ["functions"])[0])
+    def functions(self, *elfs, inner=False):
+        """The functions, or else the inner labels."""
+        symbols = group(Function, self.ask(elfs, ["functions"])[0])
+        return [symbol for symbol in symbols if symbol.is_inner == inner]
 
     def files(self, *elfs):
         return group(File, self.ask(elfs, ["files"])[0])
 
     def places(self, elfs, addresses):
-        """Each `function` is a Function, or None."""
+        """Each `function` and `inner` is a Function, or None."""
         listed, *answers = self.ask(elfs, ["functions", *(f"place {at}" for at in addresses)])
         functions = [*group(Function, listed), None]
         places = [group(Place, answer)[0] for answer in answers]
-        return [place._replace(function=functions[place.function]) for place in places]
+        return [
+            place._replace(function=functions[place.function], inner=functions[place.inner])
+            for place in places
+        ]
 
     def frames(self, elfs, addresses):
         answers = self.ask(elfs, [f"frames {at}" for at in addresses])

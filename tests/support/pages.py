@@ -76,7 +76,7 @@ class Page:
     def press(self, *keys):
         """Presses keys in the flame graph."""
         for key in keys:
-            self.locator(".flame").press(key)
+            self.flame.locator(".flame").press(key)
         return self.selected()
 
     def selected(self):

@@ -26,8 +26,20 @@ def build(cores: Cores, threads=1, verilator="verilator"):
         return cores.verilate(folder, "replay", "-Wall", *options, *sources, verilator=verilator)
 
 
+def build_for_icarus(cores: Cores, folder):
+    """A program that takes the same scripts, but for CVA6's channels and what needs C++."""
+    sources = [SOURCES / "replay.v", HARNESS / "rvprof_monitor.v"]
+    return cores.icarus(folder / "replay", "-g2001", "-Wall", *sources)
+
+
+def digits(field):
+    return field if isinstance(field, str) else f"{field:x}"
+
+
 @dataclass
 class Record:
+    """Under Icarus, a field may also be hexadecimal digits with x or z among them."""
+
     pc: int
     insn: int = 0
     rd: int = 0
@@ -41,7 +53,7 @@ class Record:
         """The command that presents this record in the coming cycle."""
         fields = [channel, self.hart, self.pc, self.insn, self.rd, self.value]
         fields += [self.valid, self.trap, self.intr]
-        return "record " + " ".join(f"{field:x}" for field in fields) + "\n"
+        return "record " + " ".join(map(digits, fields)) + "\n"
 
 
 def one_a_cycle(records, channel=PLAIN):

@@ -8,7 +8,7 @@ import struct
 from support import firmware, replay
 from support.programs import Output, run
 
-RECORD = struct.Struct("4I4Q")
+RECORD = struct.Struct("4I5Q")
 HAS_CYCLE = 1
 
 
@@ -24,7 +24,7 @@ def packed(records, cpi=None, sp=True):
     """Each as a struct rvprof_record."""
     for index, record in enumerate(records):
         fields = [RECORD.size, record.insn, record.hart, HAS_CYCLE if cpi else 0, record.pc]
-        yield RECORD.pack(*fields, index * (cpi or 0), record.value, record.rd if sp else 0)
+        yield RECORD.pack(*fields, index * (cpi or 0), record.value, record.rd if sp else 0, 0)
 
 
 class Recording:

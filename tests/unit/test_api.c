@@ -43,6 +43,41 @@ static void records_are_read_by_their_size(void **state) {
   toy_close(profiler);
 }
 
+static void a_short_record_has_no_cause(void **state) {
+  (void)state;
+  rvprof *profiler = toy_open(NULL, 2, "");
+  struct rvprof_record record = {.size = sizeof record, .insn = NOP, .pc = TOY_BASE};
+  assert_int_equal(rvprof_retire(profiler, &record), RVPROF_OK);
+  record = (struct rvprof_record){offsetof(struct rvprof_record, cause), NOP,
+                                  .flags = RVPROF_INTR | RVPROF_HAS_CAUSE, .pc = toy_entry(1),
+                                  .cause = 2};
+  assert_int_equal(rvprof_retire(profiler, &record), RVPROF_OK);
+  struct rvp_profile *profile = toy_snapshot(profiler);
+  assert_int_equal(toy_function(profile, "[trap]")->calls, 1);
+  rvp_profile_free(profile);
+  toy_close(profiler);
+}
+
+static void wrong_blocks_are_refused(void **state) {
+  (void)state;
+  const uint32_t code[] = {NOP, NOP};
+  const struct rvprof_block good = {
+      sizeof good, sizeof code, .pc = TOY_BASE, .next_pc = TOY_BASE + 8, .code = code, .xlen = 32};
+  struct rvprof_block wrong[] = {good, good, good, good, good};
+  wrong[0].size = 8;
+  wrong[1].length = 3;
+  wrong[2].length = RVPROF_LONGEST_BLOCK + 2;
+  wrong[3].code = NULL;
+  wrong[4].xlen = 0;
+  assert_int_equal(rvprof_retire_block(NULL, &good), RVPROF_FAILED);
+  rvprof *profiler = toy_open(NULL, 1, "max-instructions=1");
+  for (size_t i = 0; i < RVP_LENGTH(wrong); i++)
+    assert_refused(profiler, rvprof_retire_block(profiler, &wrong[i]), RVPROF_USAGE, "block");
+  assert_int_equal(rvprof_retire_block(profiler, &good), RVPROF_DONE);
+  assert_int_equal(rvp_profiler_progress(profiler).instructions, 1);
+  toy_close(profiler);
+}
+
 static void wrong_options_are_named(void **state) {
   (void)state;
   const char *const wrong[][3] = {{"max-dept", "1", "did you mean max-depth"},
@@ -128,6 +163,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_handle_that_is_null_or_not_open_is_harmless),
       cmocka_unit_test(records_are_read_by_their_size),
+      cmocka_unit_test(a_short_record_has_no_cause),
+      cmocka_unit_test(wrong_blocks_are_refused),
       cmocka_unit_test(wrong_options_are_named),
       cmocka_unit_test(an_unknown_function_suggests_near_ones),
       cmocka_unit_test(values_take_units),

@@ -28,11 +28,12 @@ static void spell(FILE *out, const struct rvprof_record *record) {
     fprintf(out, " x%" PRIu64 "=%" PRIx64, record->rd, record->rd_value);
   for (size_t i = 0; i < sizeof words / sizeof *words; i++)
     if (record->flags & words[i].flag) fputs(words[i].word, out);
+  if (record->flags & RVPROF_HAS_CAUSE) fprintf(out, " cause %" PRIx64, record->cause);
   fputs("; ", out);
 }
 
 /* The format must be recognised from the log. `expected` spells its records, then any count of
- * damaged lines, then "caveat; " if there is one, then the text that passes through. */
+ * damaged lines, then "caveat; " and "refused; " if so, then the text that passes through. */
 static void expect(const char *format, unsigned xlen, const char *log, const char *expected) {
   struct transcript transcript = transcribe_text(NULL, xlen, log);
   char *spelt;
@@ -43,6 +44,7 @@ static void expect(const char *format, unsigned xlen, const char *log, const cha
   if (transcript.summary.damaged_lines)
     fprintf(out, "%" PRIu64 " damaged; ", transcript.summary.damaged_lines);
   if (transcript.summary.caveat) fputs("caveat; ", out);
+  if (transcript.summary.refusal) fputs("refused; ", out);
   fputs(transcript.text, out);
   assert_int_equal(fclose(out), 0);
   assert_string_equal(transcript.summary.format ? transcript.summary.format->name : "none", format);
@@ -278,12 +280,171 @@ static void plain_row_cut_by_the_end(void **state) {
   expect("plain", 32, "1 80000000\n2 1000\n", "@1 80000000 0; @2 1000 0; ");
 }
 
-static void other_traces_are_not_guessed_at(void **state) {
+static void plain_without_cycles(void **state) {
   (void)state;
-  const char *cv32e40p = "Time Cycle PC Instr Ctx Decoded instruction\n"
-                         "  130 ns   61 00000080 ff010113     c.addi x2, -16   x2=00000ff0\n"
-                         "  140 ns   62 00000082 00000013     c.nop\n";
-  expect("none", 32, cv32e40p, cv32e40p);
+  static const char *const logs[] = {
+      "80000000 1141\n80000002 00000013\n80000006 8082\n",
+      "0x80000000: 0x1141\n0x80000002: 0x00000013\n0x80000006: 0x8082\n",
+      ("0x80000000:   1141  addi sp, sp, -16 [f (entry)]\n0x80000002:   00000013  nop [f]\n"
+      "0x80000006:   8082  ret [f]\n"),
+      "Instruction;Program Counter\n1141;80000000\n13;80000002\n8082;80000006\n",
+      "time (ns)  pc  insn\n1.5 ns 80000000 1141\n2.5 ns 80000002 13\n3.5 ns 80000006 8082\n",
+  };
+  for (size_t i = 0; i < sizeof logs / sizeof *logs; i++)
+    expect("plain", 32, logs[i], "80000000 1141; 80000002 13; 80000006 8082; ");
+  expect("plain", 32, "80000000\n80000004\nface\nok80000008\n42\n8000000C\n",
+         "80000000 0; 80000004 0; 80000008 0; 8000000c 0 gap; 1 damaged; face\nok");
+  expect("plain", 32, "PC\n80\n84\n", "80 0; 84 0; ");
+}
+
+static void plain_writes_and_flags(void **state) {
+  (void)state;
+  expect("plain", 32,
+         "rvfi_valid hart id pc insn rd wdata trap intr\n"
+         "1 1 80 00000813 16 5 0 0\n1 1 84 00000813 10 6 0 0\n1 1 88 00000813 a6 xxxxxxxx 0 0\n"
+         "0 x xx xxxxxxxx x x x x\n1 1 8c 00a12023 2 7 0 0\n1 1 90 00012107 2 7 0 0\n"
+         "1 1 94 00012503 10 7 1 0\n1 1 10 xxxxxxxx 0 0 x 1\n",
+         "h1 80 813 x16=5; h1 84 813 x16=6; h1 88 813 x16=?; h1 8c a12023; h1 90 12107; "
+         "h1 94 12503 trap; h1 10 0 intr; ");
+  expect("plain", 32, "pc,insn,rd,wdata\n80,00c000ef,1,132\n", "80 c000ef x1=132; caveat; ");
+  expect("plain", 32, "time cycle pc insn decoded instruction\n500 5 80 8082 ret\n", "@5 80 8082; ");
+}
+
+static void plain_is_not_read_in_the_wrong_way(void **state) {
+  (void)state;
+  static const char *const logs[] = {
+      "0 80000000 13\n1 80000000 13\n0 80000004 13\n1 80000004 13\n0 80000008 13\n",
+      "5 0 80000000\n6 0 80000004\n8 0 80000008\n",
+      "500 10 80000000\n600 12 80000004\n700 14 80000008\n",
+      "80000008 10\n8000000c 12\n80000010 14\n",
+  };
+  for (size_t i = 0; i < sizeof logs / sizeof *logs; i++) expect("plain", 32, logs[i], "refused; ");
+  expect("plain", 32, "15 80\n25 84\n45 88\n55 8c\n65 90\n",
+         "@15 80 0; @25 84 0; @45 88 0; @55 8c 0; @65 90 0; caveat; ");
+  expect("plain", 32, "10 80000000\n12 80000000\n14 80000000\n",
+         "@10 80000000 0; @12 80000000 0; @14 80000000 0; ");
+  expect("none", 32, "pc,instr,gpr,csr,binary,mode\n80000004,,,,00c000ef,3\n", "refused; ");
+}
+
+static void a_transcripts_mark_is_no_comment(void **state) {
+  (void)state;
+  expect("plain", 32, "# run -all\n# cycle pc\n# 1 80000000\n# hello\n# 2 80000004\n",
+         "@1 80000000 0; @2 80000004 0; # run -all\n# hello\n");
+  expect("plain", 32, "# 1 80000000\n# 2 80000004\n", "@1 80000000 0; @2 80000004 0; ");
+  expect("plain", 32, "# cycle pc\n# 0 00000000\n1 80000000\n2 80000004\n",
+         "@1 80000000 0; @2 80000004 0; ");
+  expect("neorv32", 32, "# 1 14 0x00000004 0x4502 M c.lwsp\n", "@14 4 4502; ");
+}
+
+static void unknown_digits_are_no_damage(void **state) {
+  (void)state;
+  expect("ibex", 32, IBEX("5", "00100420\t4502\tc.lwsp\tx10,0(x2)\t x10=0x00Xxxxzz"),
+         "@5 100420 4502 x10=?; ");
+  expect("rocket", 64, ROCKET("0: 1 [1]", "10", "10=xxxxxxxxxxxxxxxx][1]", "00004502"),
+         "@1 80000010 4502 x10=?; ");
+  expect("cva6", 32,
+         HEADER("10", "00004502") " DASM(00004502)\n" COMMIT("10", "4502", " x10 0xxxxxxxxx mem 0x80001000")
+         COMMIT("12", "c02a", " mem 0x80001000 0xxxxxxxxx"),
+         "80000010 4502 x10=?; 80000012 c02a; ");
+}
+
+static void cv32e40p_rows(void **state) {
+  (void)state;
+  expect("cv32e40p", 32,
+         "  130ns 9 0000007c 00000013 nop\n"
+         "  400000     10 80000000 80100137 lui     x2, 0x80100   x2=80100000\n"
+         "  42.000 ns  14 80000010 00012503     c.lw  x10, 0(x2)  x10=xxxxxxxx  x2:80100000  PA:80100000\n"
+         "  44.000 ns  15 80000012 0041208b     cv.lw  ra, (sp), 4    ra=00000005   sp=80100004  sp:80100000\n"
+         "  46.000 ns  16 80000016 00012107     flw  f2, 0(x2)   f2=00000005  x2:80100004\n"
+         "  47.000 ns  17 8000\n"
+         "  48.000 ns  18 8000001e 00000000 (C) INVALID\n",
+         "@9 7c 13; @10 80000000 80100137 x2=80100000; @14 80000010 12503 x10=?; "
+         "@15 80000012 41208b x2=80100004; @16 80000016 12107; @18 8000001e 0 trap gap; 1 damaged; ");
+  expect("cv32e40p", 32, "Time\tCycle\tPC\tInstr\tDecoded instruction\n"
+         "10 1 00000080 ffffffff INVALID\n20 2 00000000 00000013 nop\n",
+         "@1 80 ffffffff trap; @2 0 13; ");
+}
+
+static void cva6_log_rows(void **state) {
+  (void)state;
+  expect("cva6-log", 64,
+         "  1260ns  63 M 80000010 0 00012503 lw a0, 0(sp)  a0  :0000000000000005 sp  :0000000080100000 VA: 80100000\n"
+         "  1280ns  64 S 0000000080000014 1 0000e006 c.sdsp ra, 0(sp)  ra  :0000000080000008 sp  :0000000080100000\n"
+         "Exception @      1300, PC: 80000016, Cause: Illegal Instruction, \n\t\t\t\ttval: 0000000000000000\n"
+         "  1400ns  70 M 80000100 0 00000001 c.nop\n"
+         "Exception @      1500, PC: 80000102, Cause: Machine Timer Interrupt\n"
+         "  1600ns  80 M 80000100 0 00000001 c.nop\n",
+         "@63 80000010 12503 x10=5; @64 80000014 e006; @69 80000016 0 trap; @70 80000100 1; "
+         "@80 80000100 1 intr; ");
+}
+
+static void veer_rows(void **state) {
+  (void)state;
+  expect("veer", 32,
+         "//   Cycle : #inst    0    pc    opcode    reg=value    csr=value     ; mnemonic\n"
+         "  21 :  #2 0 80000004 34011173  sp=80000008  c340=00000001 ; csrrw sp,mscratch,sp\n"
+         "  24 :  #3 0 80000008 00052103                             ; lw sp,0(a0)\n"
+         "  25 :  #4 0 8000000c 02b54533                             ; div a0,a0,a1\n"
+         "  26 :  #5 0 80000010 00004505  a0=00000001                ; c.li a0,1\n"
+         "  27 :                          sp=80100000                ; nbL\n",
+         "@21 80000004 34011173 x2=80000008; @24 80000008 52103 x2=80100000; "
+         "@25 8000000c 2b54533 x10=?; @26 80000010 4505 x10=1; ");
+  expect("veer", 32, "    0 : #1 0 0x00000004 0x00c000ef r 01 0x00000008\n    0 : #2 0 00000010 00008067 r 00 00000014\n",
+         "4 c000ef x1=8; 10 8067; ");
+}
+
+static void neorv32_rows(void **state) {
+  (void)state;
+  expect("neorv32", 32,
+         "2 21 0x00000010 0x00000073 U ecall\n3 30 0x00000200 0x4502     M c.lwsp x10, 0(x2) <TRAP_ENTRY>\n",
+         "@21 10 73 trap; @30 200 4502 intr; ");
+}
+
+static void logs_that_are_nearly_spikes(void **state) {
+  (void)state;
+  expect("rocket-commit", 64,
+         "3 0xffc0000010 (0x00013103) x 2 p 2 0xXXXXXXXXXXXXXXXX\n"
+         "3 0x0080000014 (0x00013107) f 2 p34 0xXXXXXXXXXXXXXXXX\nf 2 p34 0x0000000000000001\n"
+         "3 0x0080000018 (0x00008067) x 0 0x000000008000001c\nx 2 p 2 0x0000000080100000\n",
+         "ffffffffc0000010 13103 x2=80100000; 80000014 13107; 80000018 8067; ");
+  expect("rocket-commit", 32,
+         "3 0x00001000 (0x00000297) x 5 0x00001000\n3 0x00001004 (0x0002a103) x 2 p 2 0xXXXXXXXX\n"
+         "x 2 p 2 0x80100000\n",
+         "1000 297 x5=1000; 1004 2a103 x2=80100000; ");
+  expect("dromajo", 64,
+         "1 3 " PC("00") " (0x00001141) x 2 0xffffffff80100000\n"
+         "0 3 " PC("10") " (0x00003503) exception 5, tval 0000000000000000\n",
+         "h1 80000000 1141 x2=ffffffff80100000; 80000010 3503 trap; ");
+  expect("spike", 64, "17 " PUSH "18 " PUSH, "80000010 1141 x2=80020ff0; 80000010 1141 x2=80020ff0; 17 18 ");
+}
+
+static void qemu_logs(void **state) {
+  (void)state;
+#define BLOCK(hart, low, flags) "Trace " hart ": 0x7f4da0000900 [00000000/800000" low "/00109003/ff0" flags "] f\n"
+#define STOPPED(low) "Stopped execution of TB chain before 0x7f4da0000900 [800000" low "] f\n"
+#define TAKEN(rest) "riscv_cpu_do_interrupt: hart:0, async:" rest ", tval:0x00000000, desc=x\n"
+  expect("qemu", 32,
+         BLOCK("0", "00", "20201") "cpu_io_recompile: rewound execution of TB to 80000000\n"
+         "ok" BLOCK("0", "00", "38201") BLOCK("0", "04", "00201") STOPPED("04")
+         TAKEN("1, cause:00000007, epc:0x80000004") BLOCK("0", "40", "00201") STOPPED("40")
+         BLOCK("0", "40", "00201") TAKEN("0, cause:00000005, epc:0x80000040") BLOCK("0", "80", "00201"),
+         "80000000 0; 80000040 0 trap intr cause 8000000000000007; 80000080 0 intr cause 5; ok");
+  expect("qemu", 32, BLOCK("0", "00", "00201") BLOCK("1", "04", "00201") STOPPED("00"), "h1 80000004 0; ");
+  expect("qemu", 32, BLOCK("0", "00", "00200"), "refused; ");
+  expect("qemu", 32, BLOCK("0", "00", "00301"), "refused; ");
+  expect("execlog", 32,
+         "0, 0x80000010, 0x12503, \"lw a0,0(sp)\", load, 0x80100000, RAM\n1, 0x80000014, 0x11418082, \"ret\"\n",
+         "80000010 12503; h1 80000014 8082; ");
+}
+
+static void gem5_harts(void **state) {
+  (void)state;
+  expect("gem5", 64,
+         "  500: system.cpu1: A0 T0 : 0x10104 @f.part.0+4    : c_nop : IntAlu :\n"
+         " 1000: system.switch_cpus1: T0 : 0x10106    : c_nop : IntAlu :\n"
+         " 1000: system.cluster2.cpu1: T0 : 0x10200 @g. 0 : c_nop : IntAlu :\n",
+         "h1 10104 0; h1 10106 0; h2 10200 0; ");
+  expect("gem5", 64, "  500: system.cpu: T0 : @main+4    : c_nop : IntAlu :\n", "refused; ");
 }
 
 // clang-format on
@@ -307,7 +468,18 @@ int main(void) {
       cmocka_unit_test(plain_traps_and_damage),
       cmocka_unit_test(plain_rows_after_output),
       cmocka_unit_test(plain_row_cut_by_the_end),
-      cmocka_unit_test(other_traces_are_not_guessed_at),
+      cmocka_unit_test(plain_without_cycles),
+      cmocka_unit_test(plain_writes_and_flags),
+      cmocka_unit_test(plain_is_not_read_in_the_wrong_way),
+      cmocka_unit_test(a_transcripts_mark_is_no_comment),
+      cmocka_unit_test(unknown_digits_are_no_damage),
+      cmocka_unit_test(cv32e40p_rows),
+      cmocka_unit_test(cva6_log_rows),
+      cmocka_unit_test(veer_rows),
+      cmocka_unit_test(neorv32_rows),
+      cmocka_unit_test(logs_that_are_nearly_spikes),
+      cmocka_unit_test(qemu_logs),
+      cmocka_unit_test(gem5_harts),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

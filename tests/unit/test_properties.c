@@ -32,17 +32,17 @@ static rvprof *open_for(const struct machine *machine, const char *limit) {
 }
 
 static uint32_t machine_function(const struct rvp_tracker *tracker, uint32_t function) {
-  if (function < tracker->symbol_count)
-    return (uint32_t)(rvp_image_symbol(tracker->image, function)->address - TOY_BASE) /
+  if (function < tracker->codes.symbol_count)
+    return (uint32_t)(rvp_image_symbol(tracker->codes.image, function)->address - TOY_BASE) /
            TOY_FUNCTION_SIZE;
-  if (function == rvp_bracketed(tracker, RVP_TRAP_FRAME)) return MACHINE_INTERRUPT;
-  return function == rvp_bracketed(tracker, RVP_NUMBERED_ECALL_FRAME + 11) ? MACHINE_ECALL
-                                                                           : RVP_NONE;
+  if (function == rvp_bracketed(&tracker->codes, RVP_TRAP_FRAME)) return MACHINE_INTERRUPT;
+  return function == rvp_bracketed(&tracker->codes, RVP_NUMBERED_ECALL_FRAME + 11) ? MACHINE_ECALL
+                                                                                   : RVP_NONE;
 }
 
 static void assert_true_stack(const rvprof *profiler, const struct machine *machine) {
   const struct rvp_tracker *tracker = &profiler->tracker;
-  const struct rvp_stack *stack = tracker->hart->stack;
+  const struct rvp_stack *stack = tracker->hart->state.stack;
   bool agrees = stack->depth == machine->depth;
   for (uint32_t i = 0; agrees && i < stack->depth; i++)
     agrees = machine_function(tracker, stack->frames[i].function) == machine->stack[i];
@@ -184,13 +184,17 @@ static void random_records_lose_no_cycle(void **state) {
                                        "tail-calls=replace max-depth=3"};
   for (uint64_t round = 0; round < SEEDS; round++) {
     rvprof *profiler = toy_open(NULL, 8, limits[round % RVP_LENGTH(limits)]);
-    uint64_t seed = round, pc = 0, cycles[2] = {0};
+    uint64_t seed = round, pc = 0, cycles[2] = {0}, first_pcs[2] = {0};
     for (int step = 0; step < STEPS / 4; step++) {
       struct rvprof_record record = random_record(&seed, pc);
       if (round & 4 && record.pc == TOY_BASE) continue; /* Without resets, stacks overflow. */
       if (round & 8) record.rd = 0;
       uint64_t *cycle = &cycles[record.hart != 0];
-      record.cycle = *cycle += *cycle ? machine_random(&seed, 5) : 1;
+      uint64_t *first_pc = &first_pcs[record.hart != 0];
+      if (!*cycle) *first_pc = record.pc;
+      /* Time in reset is nobody's, so none is spent there. */
+      bool may_be_reset = record.pc == TOY_BASE || record.pc == *first_pc;
+      record.cycle = *cycle += may_be_reset ? 1 : machine_random(&seed, 5);
       assert_int_equal(rvprof_retire(profiler, &record), RVPROF_OK);
       if (step % 97 == 0) {
         record.flags = RVPROF_DAMAGED;

@@ -48,7 +48,7 @@ class ChangeTable {
     const matcher = nameMatcher(this.query.value);
     const rows = this.pairs
       .filter(this.kinds.get(this.kind))
-      .filter(({ name, file }) => !matcher || matcher(name) || matcher(baseName(file)));
+      .filter((pair) => !matcher || answersTo(pair, matcher) || matcher(baseName(pair.file)));
     this.table.setRows(rows);
     fill(this.summary, `${formatCount(rows.length)} of ${formatCount(this.pairs.length)}`);
   }

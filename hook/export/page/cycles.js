@@ -18,7 +18,7 @@ reportExtras = ({ json, totals }) => {
     return cycles ? scaled((cycles * 1e9) / json.clock_hz, ["ns", "µs", "ms", "s"]) : "0 ns";
   }
 
-  const timeColumn = (title, value) => ({ title, value, cell: (row) => formatTime(value(row)) });
+  const clockColumn = (title, value) => ({ title, value, cell: (row) => formatTime(value(row)) });
   const clock = json.clock_hz && scaled(json.clock_hz, ["Hz", "kHz", "MHz", "GHz"]);
 
   return {
@@ -41,7 +41,7 @@ reportExtras = ({ json, totals }) => {
         value: (row) => ipcOf(costsOf(row)),
         cell: (row) => formatRatio(ipcOf(costsOf(row))),
       },
-      ...(json.clock_hz ? [timeColumn("Time", (row) => costsOf(row)[CYCLES])] : []),
+      ...(json.clock_hz ? [clockColumn("Time", (row) => costsOf(row)[CYCLES])] : []),
     ],
     // Against the run's own IPC, since what is good depends on the core.
     schemes: [

@@ -28,6 +28,12 @@ class DetailPanel {
     this.opener.focus({ preventScroll: true });
   }
 
+  // In a narrow window the panel hides the page.
+  uncoverPage() {
+    const covers = getComputedStyle(this.element).getPropertyValue("--covers-page");
+    if (covers && this.#trail.length) this.close();
+  }
+
   refresh() {
     const owner = this.#trail.at(-1);
     if (!owner) return;
@@ -40,10 +46,11 @@ class DetailPanel {
       this.element,
       this.#header(owner),
       part("Figures", factList(this.#facts(owner))),
-      part("Callers", this.#neighbours("Callers", owner.callers)),
-      part("Callees", this.#neighbours("Callees", owner.callees)),
+      part("Callers", this.#neighbours("Callers", owner, owner.callers)),
+      part("Callees", this.#neighbours("Callees", owner, owner.callees)),
       part("Call latency", latencySummary(report, owner)),
-      part("Trap latency", handler ? latencySummary(report, handler) : null),
+      part("Longest calls", longestCalls(report, owner)),
+      part("Trap duration", handler ? latencySummary(report, handler) : null),
       part("Instruction mix", mixTable(owner)),
       part("Hottest lines", hottestLines(report, owner, costs)),
       part("Hottest addresses", hottestAddresses(report, costs)),
@@ -55,11 +62,12 @@ class DetailPanel {
     const back = button("Back", () => this.open(this.#trail.splice(-2)[0]));
     back.disabled = this.#trail.length < 2;
     const find = button("Show in flame graph", () => {
-      if (getComputedStyle(this.element).getPropertyValue("--covers-page")) this.close();
+      this.uncoverPage();
       this.report.flame.highlight(owner);
     });
     const notes = [
       owner.symbol === owner.name ? "" : owner.symbol,
+      owner.aliases?.length ? `Also named ${owner.aliases.join(", ")}` : "",
       formatPlace(owner.file, owner.line),
       owner.size ? `${owner.address}, ${formatPlural(owner.size, "byte")}` : "",
     ];
@@ -89,11 +97,13 @@ class DetailPanel {
     ];
   }
 
-  #neighbours(label, rows) {
+  #neighbours(label, owner, rows) {
     if (!rows.length) return null;
     const { report } = this;
     const calls = { title: "Calls", value: (row) => row.calls };
-    const columns = [report.mentionColumn("Function"), calls, ...report.costColumns()];
+    const costs = report.costColumns(owner.total[report.metric]);
+    costs.at(-1).hint = `Of the total of ${owner.name}`;
+    const columns = [report.mentionColumn("Function"), calls, ...costs];
     return new Table({ label, columns, rows, sortBy: "Share", pageSize: 8 }).element;
   }
 }

@@ -24,6 +24,28 @@ function changeText(old, now) {
   return tinted(old, now, formatChange(old, now) + (growth && old !== now ? ` (${growth})` : ""));
 }
 
+// html.c writes each figure that changed as a data element, with both sides in hundredths.
+function showTimings(section) {
+  const rows = [...document.querySelectorAll("data")].map(({ textContent, value }) => ({
+    name: textContent,
+    sides: value.split(" ").map((hundredths) => hundredths / 100),
+  }));
+  const side = (title, index) => {
+    const value = ({ sides }) => sides[index];
+    return { title, value, cell: (row) => formatMean(value(row)) };
+  };
+  const growth = {
+    title: "Change",
+    value: ({ sides: [old, now] }) => (old ? Math.abs(now - old) / old : null),
+    cell: ({ sides }) => tinted(...sides, formatGrowth(...sides)),
+  };
+  const figure = { title: "Figure", text: true, value: ({ name }) => name };
+  const columns = [figure, ...SIDE_NAMES.map(side), growth];
+  const label = "Tasks and deadlines";
+  section.append(new Table({ label, columns, rows, sortBy: "Change", pageSize: 25 }).element);
+  section.hidden = !rows.length;
+}
+
 // Costs are kept by column: both sides of the first metric that the two share, then of the next.
 class Comparison {
   widths = NEW;
@@ -48,12 +70,13 @@ class Comparison {
     const subject = this.titles.join(" → ");
     fill(byId("subject"), subject);
     document.title = `${subject} · rvprof`;
-    const warningsOf = ({ json }, side) => json.warnings.map((w) => `${SIDE_NAMES[side]}: ${w}`);
-    showWarnings(this.profiles.flatMap(warningsOf));
+    const ofSide = ({ json }, side) => warningsOf(json).map((w) => `${SIDE_NAMES[side]}: ${w}`);
+    showWarnings(this.profiles.flatMap(ofSide));
     fill(byId("sides"), [this.#identity(OLD), this.#identity(NEW)]);
     const table = new ChangeTable(this, byId("functions"));
     showCards([...this.metrics.map((name) => this.#totalCard(name)), ...table.cards()]);
     this.flame = this.#flamePanel();
+    showTimings(byId("timings"));
     const metrics = chooser("Metric", this.metrics, this.metric, (metric) => {
       this.metric = metric;
       this.flame.setColumn(2 * metric + this.widths);
@@ -74,6 +97,7 @@ class Comparison {
       const pair = this.pairs.get(id) ?? { self: zeros(), total: zeros(), calls: [0, 0], ran: [] };
       const { name, file, line, inlined, isFunction } = owner;
       this.pairs.set(id, Object.assign(pair, { name, file, line, inlined, isFunction }));
+      pair.aliases = [...(pair.aliases ?? []), ...(owner.aliases ?? [])];
       pair.calls[side] += owner.calls;
       pair.ran[side] ||= hasRun(owner);
       columns.forEach((column, metric) => {

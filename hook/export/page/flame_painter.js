@@ -1,4 +1,4 @@
-// Draws the visible rows of a flame graph on a canvas.
+// Draws the visible rows of a flame graph or chart on a canvas.
 "use strict";
 
 const FLAME_ROW = 20; // Pixels.
@@ -41,7 +41,7 @@ class FlamePainter {
     const strength = faded ? 0.35 : colour === node.symbol.colour ? shadeOf(name) : 1;
     this.#fill(colour, inlined ? strength * 0.35 : strength, x, y, width);
     if (inlined && width > 3) this.#outline(colour, strength, 1, x, y, width);
-    if (node === selected && node.parent) this.#outline("text", 1, 1.5, x, y, width);
+    if (node === selected && node.parent !== null) this.#outline("text", 1, 1.5, x, y, width);
     const label = inlined && this.#room(width) >= name.length + 10 ? `${name} (inlined)` : name;
     this.#label(label, inlined, faded ? "muted" : "text", x, y, width);
   }

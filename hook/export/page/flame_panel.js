@@ -65,7 +65,7 @@ class FlamePanel {
   #search() {
     const { tree, graph } = this;
     const matcher = nameMatcher(this.query.value);
-    const isMatch = (symbol) => (this.chosen ? symbol === this.chosen : matcher(symbol.name));
+    const isMatch = (symbol) => (this.chosen ? symbol === this.chosen : answersTo(symbol, matcher));
     graph.matches = matcher && new Set(tree.symbols.slice(1).filter(isMatch));
     graph.paint();
     if (graph.matches) {

@@ -56,3 +56,8 @@ function nameMatcher(query) {
     return null;
   }
 }
+
+// Quoted so that a shell takes it as it is.
+function shellWord(text) {
+  return /^[\w.:=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

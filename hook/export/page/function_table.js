@@ -45,7 +45,7 @@ class FunctionTable {
         hasRun(owner) &&
         (this.inlined.checked || !owner.inlined) &&
         (this.category === null || owner.category === this.category) &&
-        (!matcher || matcher(owner.name) || matcher(baseName(owner.file))),
+        (!matcher || answersTo(owner, matcher) || matcher(baseName(owner.file))),
     );
     this.table.setRows(rows);
     // An inlined function's cost is also in the self cost of the functions that hold it.

@@ -16,6 +16,14 @@ function latencyText(report, latency) {
   return time ? [formatMean(latency), element("div.faint", {}, time)] : formatMean(latency);
 }
 
+function timeColumn(report, title, field) {
+  return { title, value: (row) => row[field], cell: (row) => latencyText(report, row[field]) };
+}
+
+function spreadColumns(report) {
+  return LATENCY_FIGURES.map(([title, field]) => timeColumn(report, title, field));
+}
+
 function latencySummary(report, row) {
   if (!row.completed_calls) return null;
   const { latencyUnit } = report.profile;

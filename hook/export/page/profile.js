@@ -16,6 +16,9 @@ class Profile {
     this.firstMetric = this.metrics.indexOf(script.dataset.metric);
     this.totals = this.metrics.map((name) => json.totals[name]);
 
+    const causeNames = script.dataset.causeNames?.split(";");
+    json.trap_causes?.forEach((row, index) => (row.name = causeNames?.[index]));
+
     // By id. These also serve as the flame graph's symbols.
     const prepare = (rows, kind) =>
       rows.map((row) => {
@@ -115,4 +118,9 @@ function latencyBuckets({ latency_buckets: packed }) {
 // A profile may list a function at no cost, such as one that is only on a last stack.
 function hasRun({ calls, total }) {
   return calls > 0 || total.some((cost) => cost > 0);
+}
+
+// Whether a nameMatcher accepts a function's name or one of its aliases.
+function answersTo({ name, aliases }, matcher) {
+  return matcher(name) || (aliases ?? []).some(matcher);
 }

@@ -23,6 +23,13 @@ const CATEGORY_LABELS = new Map([
   ["pseudo", "not a function"],
 ]);
 
+// Red is left to interrupts.
+const TASK_COLOURS = [0, 1, 2, 4, 5].map((series) => `series-${series}`);
+const SHARE_COLOURS = new Map([
+  ["[interrupts]", "series-3"],
+  ["[idle]", "hover"],
+]);
+
 class Report {
   constructor(profile) {
     Object.assign(this, { profile, json: profile.json, extras: reportExtras(profile) });
@@ -30,6 +37,13 @@ class Report {
     const columns = profile.metrics.map((_, metric) => metric);
     this.tree = new CallTree(columns.length, [{ profile, symbols: profile.functions, columns }]);
     this.detail = new DetailPanel(this);
+    const costOf = ({ cost }) => cost[profile.latencyUnit];
+    const tasks = this.json.task_instances ?? [];
+    this.costliestTasks = [...tasks.keys()]
+      .filter((task) => !tasks[task].is_idle)
+      .sort((a, b) => costOf(tasks[b]) - costOf(tasks[a]))
+      .slice(0, TASK_COLOURS.length);
+    this.history = new CallHistory(profile, (task) => this.taskColour(task));
   }
 
   get unit() {
@@ -42,10 +56,12 @@ class Report {
 
   show() {
     this.#showIdentity();
-    showWarnings(this.json.warnings);
+    showWarnings(warningsOf(this.json));
     this.flame = this.#flamePanel();
     this.functionTable = new FunctionTable(this, byId("functions"));
     showTimeline(this, byId("timeline"));
+    if (this.history.bands.length) this.chart = new FlameChart(this, byId("history"));
+    showDeadlines(this);
     this.#showByMetric();
     const metrics = chooser("Metric", this.profile.metrics, this.metric, (metric) => {
       this.metric = metric;
@@ -69,17 +85,27 @@ class Report {
     return element("button.name.code", properties, owner.name);
   }
 
-  // The first column of a table whose rows mention a function by its id.
-  mentionColumn(title) {
-    const owner = (row) => this.profile.functions[row.function];
-    const cell = (row) => [swatch(owner(row).colour), this.link(owner(row))];
-    return { title, text: true, value: (row) => owner(row).name, cell };
+  taskColour(task) {
+    if (this.json.task_instances?.[task]?.is_idle) return SHARE_COLOURS.get("[idle]");
+    return TASK_COLOURS[this.costliestTasks.indexOf(task)] ?? "pseudo";
+  }
+
+  showMoment(span) {
+    this.detail.uncoverPage();
+    this.chart.goTo(span);
+  }
+
+  // A column of a table whose rows may mention a function by its id.
+  mentionColumn(title, field = "function") {
+    const owner = (row) => this.profile.functions[row[field]] ?? null;
+    const cell = (row) => owner(row) && [swatch(owner(row).colour), this.link(owner(row))];
+    return { title, text: true, value: (row) => owner(row)?.name ?? null, cell };
   }
 
   // The columns of a table whose rows have a `cost` by metric name.
-  costColumns() {
+  costColumns(whole = this.whole) {
     const value = (row) => row.cost[this.unit];
-    return [{ title: asTitle(this.unit), value }, shareColumn("Share", value, this.whole)];
+    return [{ title: asTitle(this.unit), value }, shareColumn("Share", value, whole)];
   }
 
   #showIdentity() {

@@ -15,6 +15,20 @@ function startTheme() {
   apply(system.matches);
 }
 
+// The words are those of hook/profile/ending.c.
+const ENDING_NOTES = {
+  limit: "max-instructions stopped the run",
+  signal: "the run was stopped before its end",
+  snapshot: "the run was still going, or was killed",
+  failed: "the simulator crashed, aborted or returned an error",
+};
+
+// A run that did not finish says so first.
+function warningsOf({ ending, warnings }) {
+  const note = ENDING_NOTES[ending];
+  return note ? [`ending: ${ending} (${note})`, ...warnings] : warnings;
+}
+
 function showWarnings(warnings) {
   if (!warnings.length) return;
   const title = formatPlural(warnings.length, "warning");

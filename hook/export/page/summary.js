@@ -19,6 +19,7 @@ function summaryCards(report) {
     ...totalCards,
     ...report.extras.cards,
     ...counterCards,
+    { title: "CPU load", value: loadText(json), note: "is not idle" },
     { title: "Functions", value: formatCount(ran.length), note: formatPlural(calls, "call") },
     {
       title: "Hottest",
@@ -32,6 +33,11 @@ function summaryCards(report) {
       note: `in ${formatPlural(json.handlers.length, "handler")}`,
     },
   ];
+}
+
+// Only where the run was seen to idle.
+function loadText({ load = null }) {
+  return load === null || load === 100 ? null : formatPercent(load, 100);
 }
 
 function runNote({ harts, runs }) {

@@ -7,15 +7,20 @@ function showTimeline(report, section) {
   const periods = report.json.timeline.map((period) => {
     const start = end;
     end += period[unit];
-    return { ...period, start, end, owner: report.profile.functions[period.function] ?? null };
+    const owner = report.profile.functions[period.function] ?? null;
+    return { ...period, start, end, owner, shares: [] };
   });
+  for (const share of report.json.timeline_shares ?? []) {
+    periods[share.period].shares.push({ ...lookOfShare(report, share), time: share.time });
+  }
   if (!end) return;
 
   const depth = { title: "Call depth", value: (period) => period.max_depth, format: formatCount };
   const tracks = [...report.extras.tracks, depth];
   const { strip, legend } = hottestStrip(report, periods);
   const cursor = element("div.cursor", { hidden: true });
-  const parts = [tracks.map((track) => trackChart(track, periods)), strip, cursor];
+  const tasks = taskStrip(report, periods);
+  const parts = [tasks, tracks.map((track) => trackChart(track, periods)), strip, cursor];
   const chart = element("div.timeline", { tabIndex: 0, role: "application" }, parts);
   chart.ariaLabel = "Timeline. Arrow keys move, and Enter opens the hottest function.";
   const selection = element("div.selection", { role: "status" });
@@ -30,6 +35,7 @@ function showTimeline(report, section) {
       ["Starts at", report.extras.formatTime(period.start)],
       ...tracks.map(({ title, value, format }) => [title, format(value(period))]),
       ["Hottest", period.owner && report.link(period.owner)],
+      ...period.shares.map(({ name, time }) => [name, formatPercent(time, period[unit])]),
     ];
     fill(selection, factList(facts));
   };
@@ -93,6 +99,37 @@ function trackChart({ title, value, format }, periods) {
   );
   const caption = element("h3", {}, title, element("span.faint", {}, ` 0 to ${format(peak)}`));
   return [caption, drawing("track", [["accent", `M0 1${steps.join("")}V1`]])];
+}
+
+function lookOfShare(report, { task, is_interrupts: isInterrupts, is_sleep: isSleep }) {
+  if (task !== undefined) {
+    return { name: report.json.task_instances[task].name, colour: report.taskColour(task) };
+  }
+  const name = isInterrupts ? "[interrupts]" : isSleep ? "[idle]" : "other tasks";
+  return { name, colour: SHARE_COLOURS.get(name) ?? "pseudo" };
+}
+
+// Each period's time, stacked from interrupts at the bottom to idling at the top.
+function taskStrip(report, periods) {
+  const [interrupts, idle] = SHARE_COLOURS.values();
+  const colours = [interrupts, ...TASK_COLOURS, "pseudo", idle];
+  const layers = new Map(colours.map((colour) => [colour, { path: "", names: new Set() }]));
+  for (const { start, end, shares } of periods) {
+    const [left, right] = [horizontal(start, periods), horizontal(end, periods)];
+    const whole = shares.reduce((sum, { time }) => sum + time, 0);
+    let y = 1;
+    shares.sort((a, b) => colours.indexOf(a.colour) - colours.indexOf(b.colour));
+    for (const { name, colour, time } of whole ? shares : []) {
+      layers.get(colour).path += `M${left} ${y}H${right}V${(y -= time / whole)}H${left}Z`;
+      layers.get(colour).names.add(colour === "pseudo" ? "other tasks" : name);
+    }
+  }
+  const used = [...layers].filter(([, { path }]) => path);
+  if (!used.length) return null;
+  const entries = used.map(([colour, { names }]) => [colour, [...names].join(", ")]);
+  const shapes = used.map(([colour, { path }]) => [colour, path]);
+  const legend = element("span.legend", {}, legendItems(entries));
+  return [element("h3.with-legend", {}, "Tasks", legend), drawing("shares", shapes)];
 }
 
 // The functions that are hottest for longest get a colour each.

@@ -119,6 +119,6 @@ const struct rvp_function *toy_function(const struct rvp_profile *profile, const
 
 bool toy_warns(const struct rvp_profile *profile, const char *words) {
   for (uint32_t i = 0; i < profile->warning_count; i++)
-    if (strstr(profile->warnings[i], words)) return true;
+    if (strstr(profile->warnings[i].text, words)) return true;
   return false;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "readers/nearest.h"
+
 static void *resized(void *memory, size_t size) {
   void *moved = realloc(memory, size);
   if (!moved) abort();
@@ -43,7 +45,9 @@ struct transcript transcribe(struct rvp_trace_options options, const void *bytes
   }
   rvp_trace_finish(trace, false);
   transcript.summary = rvp_trace_summary(trace);
-  transcript.summary.first_line = NULL;
+  struct rvp_error advice = {""}; /* Only so that the sanitizers see it made. */
+  if (!transcript.record_count)
+    rvp_name_nearest(&advice, transcript.summary.sample, transcript.summary.format, NULL);
   rvp_trace_free(trace);
   return transcript;
 }
@@ -66,7 +70,8 @@ bool transcripts_agree(const struct transcript *a, const struct transcript *b) {
          memcmp(a->text, b->text, a->text_length) == 0 && a->summary.format == b->summary.format &&
          a->summary.damaged_lines == b->summary.damaged_lines &&
          a->summary.first_damaged_line == b->summary.first_damaged_line &&
-         a->summary.long_lines == b->summary.long_lines;
+         a->summary.long_lines == b->summary.long_lines &&
+         !a->summary.refusal == !b->summary.refusal;
 }
 
 void transcript_free(struct transcript *transcript) {

@@ -11,7 +11,7 @@ struct transcript {
   size_t largest_batch;
   char *text; /* What passed through, with a terminator. */
   size_t text_length;
-  struct rvp_trace_summary summary; /* Without `first_line`. */
+  struct rvp_trace_summary summary; /* Its texts are gone, so only test them for NULL. */
 };
 
 /* Feeds `first` bytes, then the rest in pieces of `piece`, each from an allocation of its own size.

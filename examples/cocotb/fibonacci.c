@@ -1,0 +1,4 @@
+// NOLINTNEXTLINE(misc-no-recursion)
+static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+
+int main(void) { return fibonacci(8); }

@@ -1,0 +1,120 @@
+#include "count/tasks.h"
+
+/* How far a task's first sp may lie from the top that its kernel gave, for alignment and such. */
+enum { BELOW_TOP = 128, ABOVE_TOP = 16, MOST_RESERVED = 8192 };
+
+/* The creation that was `age` before the latest, or NULL. */
+static struct rvp_creation *creation_at(const struct rvp_task_table *tasks, uint64_t age) {
+  return age < tasks->creation_count && age < tasks->limit
+             ? &tasks->creations[(tasks->creation_count - 1 - age) % tasks->limit]
+             : NULL;
+}
+
+static struct rvp_creation creation_of(const struct rvp_task_table *tasks, uint64_t sp) {
+  const struct rvp_creation *creation;
+  for (uint64_t age = 0; sp != RVP_UNKNOWN && (creation = creation_at(tasks, age)); age++)
+    if (creation->lowest_sp <= sp && sp <= creation->highest_sp) return *creation;
+  /* Zephyr adds its reserved bytes to the size that it was given. */
+  struct rvp_creation nearest = {RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN};
+  uint64_t distance = MOST_RESERVED;
+  for (uint64_t age = 0; sp != RVP_UNKNOWN && (creation = creation_at(tasks, age)); age++) {
+    if (creation->handle == RVP_UNKNOWN || sp - creation->highest_sp >= distance) continue;
+    nearest = *creation;
+    distance = sp - creation->highest_sp;
+  }
+  return nearest;
+}
+
+/* Adds it only if `may_add`. RVP_NONE if it is not there. */
+static uint32_t find(struct rvp_counters *counters, struct rvp_task_counts task, bool may_add) {
+  struct rvp_table *rows = &counters->tasks->rows;
+  uint32_t hash = rvp_hash(rvp_pair(task.entry, task.root), task.start_sp ^ task.first_name << 1);
+  RVP_EACH_CANDIDATE(index, rows, hash) {
+    const struct rvp_task_counts *known = rvp_task_at(counters, index);
+    if (known->entry == task.entry && known->root == task.root &&
+        known->start_sp == task.start_sp && known->first_name == task.first_name)
+      return index;
+  }
+  struct rvp_task_counts *added = may_add ? rvp_table_add(rows, hash) : NULL;
+  if (!added) return RVP_NONE;
+  task.row = added->row;
+  task.name = task.first_name;
+  task.stack_address = RVP_UNKNOWN;
+  *added = task;
+  return rows->count - 1;
+}
+
+/* Each task has a tree of its own, so new ones share a row before they could fill the tables. */
+static bool has_room(const struct rvp_counters *counters) {
+  return counters->tasks->rows.count < counters->tasks->limit &&
+         counters->nodes.count < counters->nodes.limit / 2 &&
+         counters->sites.count < counters->sites.limit / 2;
+}
+
+uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp) {
+  struct rvp_creation creation = creation_of(counters->tasks, sp);
+  struct rvp_task_counts task = {.entry = entry,
+                                 .root = sp == RVP_UNKNOWN ? counters->hart->root : 0,
+                                 .start_sp = sp,
+                                 .first_name = creation.name};
+  uint32_t index = find(counters, task, has_room(counters));
+  if (index != RVP_NONE) {
+    rvp_task_at(counters, index)->handle = creation.handle;
+    return index;
+  }
+  struct rvp_task_counts others = {.entry = entry,
+                                   .start_sp = RVP_UNKNOWN,
+                                   .first_name = RVP_UNKNOWN,
+                                   .handle = RVP_UNKNOWN,
+                                   .is_many = true};
+  return find(counters, others, true);
+}
+
+/* A handle of 0 is the running task. */
+static void rename_task(struct rvp_counters *counters, uint64_t handle, uint64_t name) {
+  uint32_t task = handle ? RVP_NONE : counters->hart->stack->task;
+  struct rvp_creation *creation;
+  for (uint64_t age = 0; handle && (creation = creation_at(counters->tasks, age)); age++) {
+    if (creation->handle != handle) continue;
+    creation->name = name;
+    break;
+  }
+  for (uint32_t i = 0; handle && i < counters->tasks->rows.count; i++)
+    if (rvp_task_at(counters, i)->handle == handle) task = i;
+  if (task != RVP_NONE && !rvp_task_at(counters, task)->is_many)
+    rvp_task_at(counters, task)->name = name;
+}
+
+static uint64_t argument(const uint64_t *x, uint8_t reg) { return reg ? x[reg] : RVP_UNKNOWN; }
+
+void rvp_tasks_note_kernel_call(struct rvp_counters *counters, const struct rvp_kernel_call *call,
+                                const uint64_t *x) {
+  struct rvp_task_table *tasks = counters->tasks;
+  uint64_t *pending = &tasks->pending_names[counters->hart->stack - counters->stacks];
+  uint64_t handle = argument(x, call->handle), top = argument(x, call->stack_top);
+  uint64_t base = argument(x, call->stack_base), size = argument(x, call->stack_size);
+  if (call->name) *pending = x[call->name];
+  if (!call->stack_top && !call->stack_base && !call->handle) return;
+  uint64_t name = *pending ? *pending : RVP_UNKNOWN;
+  *pending = 0;
+  if (top != RVP_UNKNOWN || (base != RVP_UNKNOWN && size != RVP_UNKNOWN)) {
+    /* An earlier task with this handle was deleted, and is not to get the new one's name. */
+    for (uint32_t i = 0; handle != RVP_UNKNOWN && i < tasks->rows.count; i++)
+      if (rvp_task_at(counters, i)->handle == handle)
+        rvp_task_at(counters, i)->handle = RVP_UNKNOWN;
+    tasks->creations[tasks->creation_count++ % tasks->limit] =
+        call->stack_top ? (struct rvp_creation){name, handle, top - BELOW_TOP, top + ABOVE_TOP}
+                        : (struct rvp_creation){name, handle, base + 1, base + size};
+  } else if (call->name && handle != RVP_UNKNOWN) {
+    rename_task(counters, handle, name);
+  }
+}
+
+void rvp_tasks_note_peak(struct rvp_counters *counters, int64_t bytes, uint64_t sp) {
+  struct rvp_hart_counts *hart = counters->hart;
+  if (bytes > hart->peak_stack) hart->peak_stack = bytes;
+  if (hart->stack->task == RVP_NONE) return;
+  struct rvp_task_counts *task = rvp_task_at(counters, hart->stack->task);
+  if (bytes > task->peak_stack) task->peak_stack = bytes;
+  if (task->stack_address == RVP_UNKNOWN) task->stack_address = sp;
+}

@@ -1,0 +1,48 @@
+/* Tells tasks apart, and counts for each. A task is its entry, the sp that it starts with, and the
+ * name that it was created with. So one that is deleted and created again keeps its row. */
+#pragma once
+#include "count/counters.h"
+
+struct rvp_task_counts {
+  struct rvp_row row;
+  uint32_t entry;
+  uint32_t root;       /* Its hart's if `start_sp` is not known, as at a reset; else 0. */
+  uint64_t start_sp;   /* This and the next four may be RVP_UNKNOWN. */
+  uint64_t first_name; /* The address of its name, at its start. */
+  uint64_t handle;     /* What its kernel knows it by. */
+  /* The thread that streams the history reads these two while they may change. */
+  _Atomic uint64_t name;          /* The address of its name now. */
+  _Atomic uint64_t stack_address; /* The first that it used. */
+  uint64_t starts, resumes;
+  int64_t peak_stack;
+  bool is_many; /* It stands for all tasks of its entry for which there was no room. */
+};
+
+/* A task as its kernel has created it. Any of these may be RVP_UNKNOWN. */
+struct rvp_creation {
+  uint64_t name, handle;
+  uint64_t lowest_sp, highest_sp; /* That it may start with. */
+};
+
+struct rvp_task_table {
+  struct rvp_table rows; /* struct rvp_task_counts */
+  uint32_t limit;        /* Of the rows that stand for one task each, and of `creations`. */
+  struct rvp_creation *creations; /* A ring of the latest. */
+  uint64_t creation_count;
+  uint64_t *pending_names; /* For each stack: the name of the task that it is creating, or 0. */
+};
+
+/* The row of a task that starts. */
+uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp);
+
+/* The running task calls its kernel, with these registers. */
+void rvp_tasks_note_kernel_call(struct rvp_counters *counters, const struct rvp_kernel_call *call,
+                                const uint64_t *x);
+
+/* The running stack has reached a new depth, in bytes. */
+void rvp_tasks_note_peak(struct rvp_counters *counters, int64_t bytes, uint64_t sp);
+
+static inline struct rvp_task_counts *rvp_task_at(const struct rvp_counters *counters,
+                                                  uint32_t index) {
+  return (struct rvp_task_counts *)counters->tasks->rows.rows + index;
+}

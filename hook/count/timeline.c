@@ -1,0 +1,62 @@
+#include "count/timeline.h"
+
+#include <string.h>
+
+static void offer_leader(struct rvp_leader *leaders, struct rvp_leader leader) {
+  if (leader.cost <= leaders[RVP_PERIOD_LEADERS - 1].cost) return;
+  size_t at = 0;
+  while (leaders[at].cost >= leader.cost) at++;
+  for (; at < RVP_PERIOD_LEADERS && leader.cost; at++) {
+    struct rvp_leader displaced = leaders[at];
+    leaders[at] = leader;
+    leader = displaced;
+  }
+}
+
+void rvp_timeline_find_leaders(const struct rvp_counters *counters,
+                               struct rvp_period_counts *period) {
+  const struct rvp_timeline *timeline = &counters->timeline;
+  for (uint32_t i = 0; i < timeline->charged_count; i++) {
+    uint32_t function = timeline->charged[i];
+    uint64_t cost = counters->functions[function].period_cost;
+    if (cost) offer_leader(period->leaders, (struct rvp_leader){cost, function});
+  }
+}
+
+/* Adds `second`, which is used up, to `first`. */
+static void join(struct rvp_period_counts *first, struct rvp_period_counts *second) {
+  first->instructions += second->instructions;
+  first->cycles += second->cycles;
+  for (size_t i = 0; i < RVP_PERIOD_OWNERS; i++) first->owned[i] += second->owned[i];
+  if (second->max_depth > first->max_depth) first->max_depth = second->max_depth;
+  size_t others = 0;
+  while (others < RVP_PERIOD_LEADERS && second->leaders[others].cost) others++;
+  struct rvp_leader leaders[RVP_PERIOD_LEADERS] = {0};
+  for (size_t i = 0; i < RVP_PERIOD_LEADERS && first->leaders[i].cost; i++) {
+    for (size_t j = 0; j < others; j++) {
+      if (second->leaders[j].function != first->leaders[i].function) continue;
+      first->leaders[i].cost += second->leaders[j].cost;
+      second->leaders[j].cost = 0;
+    }
+    offer_leader(leaders, first->leaders[i]);
+  }
+  for (size_t j = 0; j < others; j++) offer_leader(leaders, second->leaders[j]);
+  memcpy(first->leaders, leaders, sizeof leaders);
+}
+
+void rvp_timeline_advance(struct rvp_counters *counters) {
+  struct rvp_timeline *timeline = &counters->timeline;
+  if (timeline->open.instructions < timeline->period_length) return;
+  rvp_timeline_find_leaders(counters, &timeline->open);
+  timeline->closed[timeline->count++] = timeline->open;
+  timeline->open = (struct rvp_period_counts){0};
+  for (uint32_t i = 0; i < timeline->charged_count; i++)
+    counters->functions[timeline->charged[i]].period_cost = 0;
+  if (timeline->count < RVP_PERIODS) return;
+  timeline->count /= 2;
+  timeline->period_length *= 2;
+  for (size_t i = 0; i < timeline->count; i++) {
+    join(&timeline->closed[2 * i], &timeline->closed[2 * i + 1]);
+    if (i) timeline->closed[i] = timeline->closed[2 * i];
+  }
+}

@@ -1,0 +1,40 @@
+/* The public API for whole blocks. */
+#include "track/blocks.h"
+
+#include <string.h>
+
+#include "profiler/handle.h"
+#include "profiler/profiler.h"
+#include "track/tracker.h"
+
+_Static_assert(RVP_BLOCK_PADDING - RVP_RUN_BYTES >= 0, "runs are compared whole");
+
+enum rvprof_status rvp_profiler_retire_block(rvprof *profiler, struct rvprof_block *block) {
+  return rvp_retire_block(&profiler->tracker, block);
+}
+
+enum rvprof_status rvprof_retire_block(rvprof *profiler, const struct rvprof_block *block) {
+  if (!profiler) return RVPROF_FAILED;
+  struct rvp_tracker *tracker = &profiler->tracker;
+  if (!profiler->image) return rvp_tracker_refuse(tracker, "the profiler is not open");
+  if (block->size < offsetof(struct rvprof_block, operand))
+    return rvp_tracker_refuse(tracker, "a block's size is not set");
+  if (block->length > RVPROF_LONGEST_BLOCK || block->length % 2 || !block->code ||
+      (block->xlen != 32 && block->xlen != 64))
+    return rvp_tracker_refuse(
+        tracker, "a block needs its code, an even length up to 4096, and an xlen of 32 or 64");
+  uint8_t padded[RVPROF_LONGEST_BLOCK + RVP_BLOCK_PADDING];
+  memcpy(padded, block->code, block->length);
+  memset(padded + block->length, 0, RVP_BLOCK_PADDING);
+  struct rvprof_block copy = {0};
+  memcpy(&copy, block, block->size < sizeof copy ? block->size : sizeof copy);
+  copy.code = padded;
+  return rvp_retire_block(tracker, &copy);
+}
+
+bool rvp_ends_block(uint32_t word, unsigned xlen) {
+  struct rvp_instruction instruction = rvp_decode(word, (struct rvp_isa){.xlen = xlen});
+  bool is_plain = instruction.flow == RVP_FLOW_NEXT && !rvp_is_zcm_or_float_store(word) &&
+                  (!rvp_has_side_effect(&instruction) || instruction.effect == RVP_EFFECT_PAIR);
+  return !is_plain || (instruction.rd == RVP_SP && !rvp_steps_sp_by_constant(&instruction));
+}

@@ -1,0 +1,61 @@
+#include "support/table.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+/* It stands in front of the memory. One cache line keeps the rows aligned. */
+struct rvp_mapping_header {
+  _Alignas(64) size_t length;
+  struct rvp_mapping_header *earlier;
+};
+
+void *rvp_reserve(struct rvp_arena *arena, size_t count, size_t size) {
+  struct rvp_mapping_header *header = MAP_FAILED;
+  size_t length;
+  if (!arena->has_failed && !__builtin_mul_overflow(count, size, &length) &&
+      !__builtin_add_overflow(length, sizeof *header, &length))
+    header = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                  -1, 0);
+  arena->has_failed = header == MAP_FAILED;
+  if (arena->has_failed) return NULL;
+  /* With huge pages, the first write to each table and each stack would cost 2 MiB. */
+  (void)madvise(header, length, MADV_NOHUGEPAGE);
+  *header = (struct rvp_mapping_header){length, arena->latest};
+  arena->latest = header;
+  return header + 1;
+}
+
+void rvp_arena_release(struct rvp_arena *arena) {
+  while (arena->latest) {
+    struct rvp_mapping_header *header = arena->latest;
+    arena->latest = header->earlier;
+    (void)munmap(header, header->length);
+  }
+}
+
+void rvp_table_open(struct rvp_table *table, struct rvp_arena *arena, uint64_t limit,
+                    size_t stride) {
+  *table = (struct rvp_table){.stride = stride, .limit = (uint32_t)limit};
+  table->rows = rvp_reserve(arena, limit, stride);
+  table->buckets = rvp_reserve(arena, limit * 2, sizeof *table->buckets);
+}
+
+static void link_row(struct rvp_table *table, uint32_t index) {
+  struct rvp_row *row = rvp_table_row(table, index);
+  uint32_t *bucket = &table->buckets[row->hash & table->mask];
+  row->chain = *bucket;
+  *bucket = index + 1;
+}
+
+void *rvp_table_add(struct rvp_table *table, uint32_t hash) {
+  if (table->count == table->limit) return NULL;
+  if (table->count > table->mask) {
+    memset(table->buckets, 0, (table->mask + (size_t)1) * sizeof *table->buckets);
+    table->mask = table->mask * 2 + 1;
+    for (uint32_t i = 0; i < table->count; i++) link_row(table, i);
+  }
+  struct rvp_row *row = rvp_table_row(table, table->count);
+  row->hash = hash;
+  link_row(table, table->count++);
+  return row;
+}

@@ -1,0 +1,143 @@
+"""Each task's own row and name, and the filter by task."""
+
+import json
+
+from support.programs import read_folded
+
+BOOT_ROM = 5  # Its instructions, which are no task's.
+
+
+def rows(profile):
+    return {row["name"]: row for row in profile["task_instances"]}
+
+
+def test_tasks_of_one_entry_are_named_after_their_stacks(timed):
+    profile = timed.profile("shared_entry.c", "--stop=board_exit")
+    tasks = rows(profile.json)
+    assert set(tasks) == {"_start#1", "net_stack", "ui_stack", "log_stack"}
+    net, ui, log = (tasks[f"{name}_stack"] for name in ("net", "ui", "log"))
+    more, rest = divmod(net["cost"]["instructions"] - ui["cost"]["instructions"], 10 * (800 - 100))
+    assert 4 <= more <= 6 and rest == 0  # Instructions in a round of spin.
+    assert log["peak_stack"] > 600 > ui["peak_stack"]
+    assert [task["resumes"] for task in (net, ui, log)] == [10, 10, 10]
+    assert (
+        sum(task["cost"]["instructions"] for task in tasks.values())
+        == profile.totals["instructions"] - BOOT_ROM
+    )
+    [workers] = [row for row in profile.json["tasks"] if row["entry"] == "worker"]
+    assert (workers["starts"], workers["resumes"]) == (3, 30)
+    assert not profile.warnings
+
+
+def test_the_timeline_gives_each_task_its_cost(timed):
+    profile = timed.profile("shared_entry.c").json
+    shares = [0] * (len(profile["task_instances"]) + 1)
+    for share in profile["timeline_shares"]:
+        shares[share.get("task", -1)] += share["time"]
+    assert shares == [task["cost"]["instructions"] for task in profile["task_instances"]] + [
+        BOOT_ROM
+    ]
+
+
+def test_a_filter_keeps_the_named_tasks_alone(programs, timed, tmp_path):
+    whole = timed.profile("shared_entry.c")
+    programs.rvprof("export", whole.folder, "--task=ui_stack", "-o", tmp_path / "ui.folded")
+    stacks = read_folded(tmp_path / "ui.folded")
+    assert sum(stacks.values()) == rows(whole.json)["ui_stack"]["cost"]["instructions"]
+    assert "worker;spin" in stacks and "worker;deep" not in stacks
+    done = programs.rvprof("export", whole.folder, "--task=[nl]*", "--format=json")
+    part = json.loads(done.stdout)
+    assert rows(part).keys() == {"net_stack", "log_stack"}
+    assert {event[3] for event in part["history"]} == {0, 1}
+    refusal = programs.rvprof("top", whole.folder, "--task=ui_stak", status=1).stderr.decode()
+    assert "did you mean ui_stack" in refusal
+
+
+def test_a_merge_adds_tasks_by_name(programs, timed, tmp_path):
+    one = timed.profile("shared_entry.c")
+    programs.rvprof("merge", one.folder, one.folder, "-o", tmp_path / "sum")
+    done = programs.rvprof("export", tmp_path / "sum", "--task=net_stack", "--format=json")
+    both = json.loads(done.stdout)
+    assert both["totals"]["instructions"] == 2 * rows(one.json)["net_stack"]["cost"]["instructions"]
+    assert "history" not in both
+
+
+def test_kernels_and_the_user_name_tasks(timed):
+    profile = timed.profile("kernels.c", "--task-name=_start#1=boot", "--task-name=nobody=x")
+    assert list(rows(profile.json)) == [
+        *["boot", "sensor", "sensor#2"],
+        "pool+0x600",  # Its name was in a buffer.
+        *["shell", "thread <0>", "sysworkq", "blink", "idle"],
+    ]
+    assert [name for name, row in rows(profile.json).items() if row["is_idle"]] == ["idle"]
+    assert [doubt["code"] for doubt in profile.json["doubts"]] == ["task-not-found"]
+
+
+def test_thousands_of_tasks_stay_within_the_tables(timed):
+    timed.build("kernels.c", flags="-O2 -DROUNDS=3000")
+    profile, _ = timed.run("--max-tasks=20", "--max-harts=1")
+    tasks = rows(profile.json)
+    assert len(tasks) == 23
+    assert sum(task["starts"] for task in tasks.values()) == 1 + 8 + 3000
+    assert tasks["entry#others"]["starts"] == 3009 - 22
+    assert profile.functions["work"]["calls"] == 3008
+    assert not profile.warnings
+
+
+def task_table(programs, folder, *options):
+    """The cost and the share of each row of rvprof top's tasks, and the line below them."""
+    text = programs.rvprof("top", folder, *options).stdout.decode()
+    [table] = [part.splitlines() for part in text.split("\n\n") if "resumes" in part]
+    cells = [line.split(None, 5) for line in table[1:-1]]
+    return {row[5]: (int(row[0]), float(row[1][:-1])) for row in cells}, table[-1]
+
+
+def test_shares_sum_to_the_whole_and_idle_is_no_load(programs, timed):
+    profile = timed.profile("shared_entry.c", "--task-name=net_stack=idle")
+    table, load = task_table(programs, profile.folder)
+    total, idle = profile.totals["instructions"], rows(profile.json)["idle"]["cost"]["instructions"]
+    assert set(table) == {"_start#1", "idle [idle]", "ui_stack", "log_stack", "[unknown task]"}
+    assert sum(cost for cost, _ in table.values()) == total
+    assert load == f"CPU load: {100 * (total - idle) / total:.1f}% of the instructions"
+
+    profile = timed.profile("slow_call.c")
+    table, _ = task_table(programs, profile.folder)
+    assert table["[interrupts]"][0] == profile.functions["handler"]["total_instructions"]
+    assert abs(sum(share for _, share in table.values()) - 100) < 0.11
+
+
+def test_budgets_hold_tasks_and_take_filters(programs, timed):
+    profile = timed.profile("shared_entry.c", "--task-name=net_stack=idle")
+    tasks, total = rows(profile.json), profile.totals["instructions"]
+    busy = total - tasks["idle"]["cost"]["instructions"]
+    for options, figure, limit in (
+        ([], "[task ui_stack]:resumes", 10),
+        ([], "[task log_stack]:peak_stack", tasks["log_stack"]["peak_stack"]),
+        ([], "[task *_stack]:peak_stack", tasks["log_stack"]["peak_stack"]),
+        (["--task=ui_stack"], "peak_stack", tasks["ui_stack"]["peak_stack"]),
+        ([], "load", 100 * busy // total + 1),
+        (["--task=[!i]*"], "instructions", busy - BOOT_ROM),
+        (["--ignore=wor?er"], "instructions", tasks["_start#1"]["cost"]["instructions"] + BOOT_ROM),
+    ):
+        for status, most in ((0, limit), (3, limit - 1)):
+            budget = f"--budget={figure}<={most}"
+            programs.rvprof("check", profile.folder, *options, budget, status=status)
+    done = programs.rvprof("check", profile.folder, "--budget=[task ui_stak]:share<=9%", status=1)
+    assert b"did you mean [task ui_stack]" in done.stderr
+
+
+def test_without_cycles_a_sleep_leaves_the_load_unknown(programs, timed):
+    profile = timed.profile("calls.c", flags="-O2 -DCALLS=5 -DSLEEP")
+    assert profile.json["load"] is None
+    done = programs.rvprof("check", profile.folder, "--budget=load<=100%", status=1)
+    assert b"the load is unknown" in done.stderr
+
+
+def test_summary_and_diff_take_the_filter(programs, timed, tmp_path):
+    profile = timed.profile("shared_entry.c")
+    cost = rows(profile.json)["ui_stack"]["cost"]["instructions"]
+    programs.rvprof("summary", profile.folder, "--task=ui_stack", "-o", tmp_path / "summary")
+    [run] = json.loads((tmp_path / "summary" / "report.json").read_text())["runs"]
+    assert run["totals"]["instructions"] == cost
+    text = programs.rvprof("diff", profile.folder, profile.folder, "--task=ui_stack").stdout
+    assert text.decode().split().count(str(cost)) == 2
