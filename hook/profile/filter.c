@@ -8,6 +8,7 @@
 #include "profile/figures.h"
 #include "profile/history.h"
 #include "profile/load.h"
+#include "profile/locations.h"
 #include "profile/lookup.h"
 #include "profile/prune.h"
 #include "profile/rows.h"
@@ -317,10 +318,12 @@ static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *
     uint32_t contexts = profile->context_count, samples = profile->sample_count;
     mark_stacks(profile, filter, &marks);
     drop_last_stacks(profile, filter, &marks);
-    uint64_t *root_costs = costs_by_root(profile);
-    ok = root_costs && drop_events(profile, filter, &marks) && drop_stacks(profile, &marks);
+    uint64_t *root_costs = costs_by_root(profile), *location_costs = rvp_location_costs(profile);
+    ok = root_costs && location_costs && drop_events(profile, filter, &marks) &&
+         drop_stacks(profile, &marks);
     if (ok && (profile->context_count < contexts || profile->sample_count < samples))
-      ok = refigure(profile, root_costs);
+      ok = refigure(profile, root_costs) && rvp_locations_refigure(profile, location_costs);
+    free(location_costs);
     free(root_costs);
     if (!ok) (void)rvp_fail_memory(error);
   }

@@ -352,6 +352,8 @@ static bool has_member(const struct loader *loader, const char *key) {
 static void read_section(struct loader *loader, enum rvp_section_id id) {
   loader->section = id;
   if (rvp_sections[id].is_optional && !has_member(loader, rvp_sections[id].name)) return;
+  bool *is_known = rvp_known_flag(loader->reader.profile, id);
+  if (is_known) *is_known = true;
   if (rvp_sections[id].name) read_list(loader, rvp_sections[id].name, read_declared_row);
 }
 
@@ -385,7 +387,6 @@ static void read_header(struct loader *loader) {
   (void)rvp_read_check(reader, profile->runs, "runs", "is not at least 1");
   if (has_member(loader, "ending")) read_ending(loader);
   profile->has_elapsed = true; /* Until a function shows otherwise. */
-  profile->has_masking = has_member(loader, rvp_sections[RVP_INTERRUPTS_OFF].name);
   read_labels(loader);
 }
 
@@ -406,13 +407,15 @@ static bool read_document(struct loader *loader) {
   read_section(loader, RVP_ELFS);
   for (loader->kind = RVP_OUT_OF_LINE; loader->kind <= RVP_PSEUDO; loader->kind++)
     read_list(loader, rvp_function_lists[loader->kind], read_function);
-  for (enum rvp_section_id id = RVP_HARTS; id < RVP_SECTION_COUNT; id++) read_section(loader, id);
+  for (enum rvp_section_id id = RVP_HARTS; id < RVP_LINES; id++) read_section(loader, id);
   if (has_member(loader, "history")) read_list(loader, "history", read_event);
   read_list(loader, "files", read_file_name);
   read_list(loader, "lines", read_line);
   read_list(loader, "locations", read_location);
   read_list(loader, "contexts", read_context);
   if (has_member(loader, "task_roots")) read_list(loader, "task_roots", read_task_root);
+  for (enum rvp_section_id id = RVP_CONTEXTS + 1; id < RVP_SECTION_COUNT; id++)
+    read_section(loader, id);
   if (reader->failed) return false;
   bool is_balanced;
   if (!rvp_read_had_memory(reader, rvp_history_check(reader->profile, &is_balanced)) ||

@@ -9,6 +9,7 @@
 #include "profile/load.h"
 #include "profile/lookup.h"
 #include "profile/rows.h"
+#include "support/order.h"
 
 const char *const rvp_function_lists[RVP_PSEUDO + 1] = {"functions", "inlined_functions",
                                                         "pseudo_functions"};
@@ -283,12 +284,48 @@ static void write_rows(struct saver *saver, const char *key, uint32_t count,
   (void)fputc(']', saver->stream);
 }
 
+static char *put_reference(char *at, uint32_t index) {
+  at = index == RVP_NONE ? stpcpy(at, "null") : rvp_put_decimal(at, index);
+  *at++ = ',';
+  return at;
+}
+
+static char *put_field(const struct saver *saver, char *at, const struct rvp_stored_field *field,
+                       uint64_t number) {
+  if (field->type == RVP_AS_INDEX)
+    return put_reference(at, field->target == RVP_FUNCTIONS
+                                 ? rvp_look_up(saver->function_ids, (uint32_t)number)
+                                 : (uint32_t)number);
+  if (field->type == RVP_AS_ADDRESS) return at + sprintf(at, "\"0x%" PRIx64 "\",", number);
+  if (!rvp_field_is_known(saver->profile, field)) return stpcpy(at, "null,");
+  return stpcpy(rvp_put_decimal(at, number), ",");
+}
+
+/* A long list, whose rows are arrays of numbers in the order of their fields. */
+static void write_arrays(const struct saver *saver, enum rvp_section_id id) {
+  enum { LONGEST_ROW = 512 };
+  (void)fprintf(saver->stream, ",\n\"%s\":[", rvp_sections[id].name);
+  for (uint32_t i = 0; i < *rvp_row_count(saver->profile, id); i++) {
+    const void *row = rvp_row_at(saver->profile, id, i);
+    char text[LONGEST_ROW], *at = stpcpy(text, i ? ",\n[" : "\n[");
+    for (const struct rvp_stored_field *field = rvp_sections[id].fields; field->size; field++)
+      at = put_field(saver, at, field, rvp_number_at(row, field));
+    at[-1] = ']';
+    (void)fwrite(text, 1, (size_t)(at - text), saver->stream);
+  }
+  (void)fputc(']', saver->stream);
+}
+
 static void write_section(struct saver *saver, enum rvp_section_id id) {
   uint32_t count = *rvp_row_count(saver->profile, id);
   saver->section = id;
-  bool says_none = id == RVP_INTERRUPTS_OFF && saver->profile->has_masking;
-  if (rvp_sections[id].is_optional && !count && !says_none) return;
-  if (rvp_sections[id].name) write_rows(saver, rvp_sections[id].name, count, declared_row);
+  const struct rvp_section *section = &rvp_sections[id];
+  const bool *is_known = rvp_known_flag(saver->profile, id);
+  if (!section->name || (section->is_optional && !count && !(is_known && *is_known))) return;
+  if (section->fields->place)
+    write_arrays(saver, id);
+  else
+    write_rows(saver, section->name, count, declared_row);
 }
 
 static void write_functions(struct saver *saver, const char *key, enum rvp_function_kind kind) {
@@ -301,12 +338,6 @@ static void write_functions(struct saver *saver, const char *key, enum rvp_funct
     separator = ",\n";
   }
   (void)fputc(']', saver->stream);
-}
-
-static char *put_reference(char *at, uint32_t index) {
-  at = index == RVP_NONE ? stpcpy(at, "null") : rvp_put_decimal(at, index);
-  *at++ = ',';
-  return at;
 }
 
 static char *put_sample(char *at, const struct rvp_profile *profile, uint32_t sample) {
@@ -419,7 +450,7 @@ static void write_document(struct saver *saver) {
   write_section(saver, RVP_ELFS);
   for (enum rvp_function_kind kind = RVP_OUT_OF_LINE; kind <= RVP_PSEUDO; kind++)
     write_functions(saver, rvp_function_lists[kind], kind);
-  for (enum rvp_section_id id = RVP_HARTS; id < RVP_SECTION_COUNT; id++) {
+  for (enum rvp_section_id id = RVP_HARTS; id < RVP_LINES; id++) {
     write_section(saver, id);
     if (id == RVP_HANDLERS)
       write_rows(saver, "ecalls", saver->columns.edges.ecall_count, ecall_row);
@@ -431,6 +462,8 @@ static void write_document(struct saver *saver) {
   write_rows(saver, "locations", profile->location_count, location_row);
   write_contexts(saver);
   write_task_roots(saver);
+  for (enum rvp_section_id id = RVP_CONTEXTS + 1; id < RVP_SECTION_COUNT; id++)
+    write_section(saver, id);
 }
 
 static bool assign_ids(struct saver *saver) {

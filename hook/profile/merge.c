@@ -112,7 +112,8 @@ static bool add_description(struct rvp_merger *merger, struct rvp_addition *add)
   sum->runs += input->runs;
   sum->has_stack_use &= input->has_stack_use;
   sum->has_elapsed &= input->has_elapsed;
-  sum->has_masking &= input->has_masking;
+  for (enum rvp_section_id id = 0; id < RVP_SECTION_COUNT; id++)
+    if (rvp_known_flag(sum, id)) *rvp_known_flag(sum, id) &= *rvp_known_flag(input, id);
   if (sum->clock_hz != input->clock_hz) sum->clock_hz = 0;
   uint32_t kept = 0;
   for (uint32_t i = 0; i < sum->label_count; i++)
@@ -141,7 +142,8 @@ static bool start_from(struct rvp_profile *sum, const struct rvp_profile *first)
   sum->has_cycles = first->has_cycles;
   sum->has_stack_use = first->has_stack_use;
   sum->has_elapsed = first->has_elapsed;
-  sum->has_masking = first->has_masking;
+  for (enum rvp_section_id id = 0; id < RVP_SECTION_COUNT; id++)
+    if (rvp_known_flag(sum, id)) *rvp_known_flag(sum, id) = true;
   sum->clock_hz = first->clock_hz;
   const char *const *counters = first->metric_names + RVP_FIRST_COUNTER;
   uint32_t count = first->metric_count - RVP_FIRST_COUNTER;
@@ -220,8 +222,11 @@ static bool settle(struct rvp_merger *merger) {
   rvp_map_free(&merger->catalog.rows);
   drop_lacking_counters(merger);
   unify_paths(merger->sum);
-  /* Rows of a merge own nothing. Without some run's stretches, the longest could be any. */
-  if (!merger->sum->has_masking) merger->sum->interrupts_off_count = 0;
+  /* Rows of a merge own nothing. A list that some run lacks would have sums that are too low. */
+  for (enum rvp_section_id id = 0; id < RVP_SECTION_COUNT; id++) {
+    const bool *is_known = rvp_known_flag(merger->sum, id);
+    if (is_known && !*is_known) *rvp_row_count(merger->sum, id) = 0;
+  }
   return rvp_merge_order(merger->sum, merger->sample_contexts);
 }
 

@@ -73,6 +73,19 @@ struct rvp_location {
   enum rvp_class instruction_class;
 };
 
+/* A conditional branch that ran. One whose outcomes are not known has no row. */
+struct rvp_branch {
+  uint32_t location;
+  uint64_t executed, taken;
+};
+
+/* One place that an indirect jump or call led to. Returns have none. */
+struct rvp_target {
+  uint32_t location; /* Of the jump. */
+  uint32_t function; /* At the address, or RVP_NONE if the profile has no cost of it. */
+  uint64_t address, count;
+};
+
 /* A node of the call tree. Siblings may share a function, and even a call site. */
 struct rvp_context {
   uint32_t parent;    /* An earlier context, or RVP_NONE for a root. */
@@ -213,6 +226,7 @@ struct rvp_profile {
   bool has_stack_use; /* The source reported sp. If not, stack figures are unknown, not 0. */
   bool has_elapsed;   /* Every run timed its functions' longest calls; release 1 did not. */
   bool has_masking;   /* Every run could see when interrupts were masked. */
+  bool has_branches;  /* Every run kept `branches` and `targets`. */
   uint32_t metric_count;
   const char *metric_names[RVP_MAX_METRICS];
   uint64_t totals[RVP_MAX_METRICS];
@@ -230,6 +244,11 @@ struct rvp_profile {
   uint32_t *sample_locations;
   uint64_t *sample_costs; /* metric_count for each; see rvp_sample_cost. */
   uint32_t sample_count;
+
+  /* These belong to locations, whatever the stack; see locations.h. */
+  struct rvp_branch *branches;
+  struct rvp_target *targets; /* Those of one jump stand together, commonest first. */
+  uint32_t branch_count, target_count;
 
   struct rvp_elf *elfs;
   struct rvp_hart *harts; /* Ascending ids. With several, outputs put [hart N] above each root. */

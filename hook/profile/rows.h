@@ -11,6 +11,12 @@ static inline uint32_t *rvp_row_count(const struct rvp_profile *profile, enum rv
   return rvp_member_at(profile, rvp_sections[id].count_offset);
 }
 
+/* The flag that says whether the profile knows a section at all, or NULL if it has none. */
+static inline bool *rvp_known_flag(const struct rvp_profile *profile, enum rvp_section_id id) {
+  size_t offset = rvp_sections[id].known_offset;
+  return offset ? rvp_member_at(profile, offset) : NULL;
+}
+
 void *rvp_row_at(const struct rvp_profile *profile, enum rvp_section_id id, uint32_t index);
 
 /* Adds a zeroed row. False without memory. */

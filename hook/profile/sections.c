@@ -1,6 +1,7 @@
 #include "profile/sections.h"
 
 #include "profile/json_fields.h"
+#include "profile/locations.h"
 #include "profile/namesakes.h"
 #include "support/order.h"
 
@@ -9,6 +10,7 @@
   .count_offset = offsetof(struct rvp_profile, count),                                             \
   .row_size = sizeof *((struct rvp_profile *)0)->rows
 #define FIELDS(...) .fields = ((const struct rvp_stored_field[]){__VA_ARGS__, {0}})
+#define KNOWN_IF(flag) .is_optional = true, .known_offset = offsetof(struct rvp_profile, flag)
 #define TO(section) .target = (section), .type = RVP_AS_INDEX
 #define AT(row, member)                                                                            \
   .offset = offsetof(struct rvp_##row, member), .size = sizeof(((struct rvp_##row *)0)->member)
@@ -34,6 +36,11 @@ static void check_task_instance(struct rvp_json_reader *reader, const void *row)
   for (uint32_t i = 0; i < reader->profile->metric_count; i++)
     (void)rvp_read_check(reader, task->cost[i] <= reader->profile->totals[i], "cost",
                          "exceeds the totals");
+}
+
+static void check_branch(struct rvp_json_reader *reader, const void *row) {
+  const struct rvp_branch *branch = row;
+  (void)rvp_read_check(reader, branch->taken <= branch->executed, "taken", "exceeds executed");
 }
 
 int rvp_longest_first(const void *a, const void *b) {
@@ -122,7 +129,7 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                                  RVP_GREATEST, RVP_NEEDS_STACK_USE})},
     [RVP_INTERRUPTS_OFF] =
         {"interrupts_off", ROWS(interrupts_off, interrupts_off_count),
-         .filter = RVP_KEPT_WITH_FUNCTION, .is_optional = true, .compare = rvp_longest_first,
+         .filter = RVP_KEPT_WITH_FUNCTION, KNOWN_IF(has_masking), .compare = rvp_longest_first,
          FIELDS({"name", AT(interrupts_off, function), TO(RVP_FUNCTIONS), RVP_KEY},
                 {"count", AT(interrupts_off, count), RVP_AS_COUNT, RVP_SUM},
                 {"total", AT(interrupts_off, total), RVP_AS_COUNT, RVP_SUM},
@@ -178,4 +185,18 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                 {"call_site", AT(context, call_site), TO(RVP_LOCATIONS), RVP_KEY, RVP_OR_NONE,
                  .place = 3},
                 {"calls", AT(context, calls), RVP_AS_COUNT, RVP_SUM, .place = 5})},
+    [RVP_BRANCHES] = {"branches", ROWS(branches, branch_count), .filter = RVP_KEPT,
+                      KNOWN_IF(has_branches), .check = check_branch,
+                      FIELDS({"location", AT(branch, location), TO(RVP_LOCATIONS), RVP_KEY,
+                              .place = 1},
+                             {"executed", AT(branch, executed), RVP_AS_COUNT, RVP_SUM, .place = 2},
+                             {"taken", AT(branch, taken), RVP_AS_COUNT, RVP_SUM, .place = 3})},
+    [RVP_TARGETS] = {"jump_targets", ROWS(targets, target_count), .filter = RVP_KEPT,
+                     KNOWN_IF(has_branches), .compare = rvp_commonest_first,
+                     FIELDS(
+                         {"location", AT(target, location), TO(RVP_LOCATIONS), RVP_KEY, .place = 1},
+                         {"address", AT(target, address), RVP_AS_ADDRESS, RVP_KEY, .place = 2},
+                         {"function", AT(target, function), TO(RVP_FUNCTIONS), RVP_KEY, RVP_OR_NONE,
+                          .place = 3},
+                         {"count", AT(target, count), RVP_AS_COUNT, RVP_SUM, .place = 4})},
 };

@@ -22,6 +22,8 @@ enum rvp_section_id {
   RVP_LINES,
   RVP_LOCATIONS,
   RVP_CONTEXTS,
+  RVP_BRANCHES,
+  RVP_TARGETS,
   RVP_SECTION_COUNT
 };
 
@@ -64,9 +66,10 @@ struct rvp_section {
     RVP_KEPT_WITH_CALLS,    /* Only if that function keeps all of its calls. */
     RVP_KEPT_WITH_TRAPS     /* Only if every trap is left. */
   } filter;
-  bool is_optional;   /* Newer than release 1: a file may lack it, and does if it has no rows. */
-  bool is_sorted;     /* Even in a single run, so loading refuses keys that do not rise. */
-  bool has_own_merge; /* merge.c or catalog.c adds its rows, at a time of its choosing. */
+  bool is_optional;    /* Newer than release 1: a file may lack it, and does if it has no rows. */
+  size_t known_offset; /* Of the profile's flag that says an empty list means none, or 0. */
+  bool is_sorted;      /* Even in a single run, so loading refuses keys that do not rise. */
+  bool has_own_merge;  /* merge.c or catalog.c adds its rows, at a time of its choosing. */
   void (*check)(struct rvp_json_reader *, const void *row); /* What types cannot say, or NULL. */
   int (*compare)(const void *, const void *);               /* If not by the keys. */
 };

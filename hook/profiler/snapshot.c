@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "count/tasks.h"
+#include "profile/locations.h"
 #include "profiler/task_names.h"
 
 /* A later value of a key replaces an earlier one. */
@@ -137,10 +138,19 @@ static bool name_tasks(const struct rvp_symbolizer *symbolizer) {
   return ok;
 }
 
+/* Adds all that refers to locations. */
+static bool add_code(struct rvp_symbolizer *symbolizer) {
+  uint64_t *costs = rvp_snapshot_tree(symbolizer) ? rvp_location_costs(symbolizer->profile) : NULL;
+  bool ok = costs && rvp_snapshot_branches(symbolizer, costs);
+  free(costs);
+  rvp_symbolizer_forget_codes(symbolizer);
+  return ok;
+}
+
 static bool fill(struct rvp_symbolizer *symbolizer) {
   const struct rvp_tracker *tracker = symbolizer->tracker;
   if (!describe_run(tracker, symbolizer->profile) || !add_harts(symbolizer) ||
-      !rvp_snapshot_tree(symbolizer) || !rvp_snapshot_time(symbolizer) ||
+      !add_code(symbolizer) || !rvp_snapshot_time(symbolizer) ||
       !rvp_snapshot_history(symbolizer) || symbolizer->failed)
     return false;
   for (uint32_t function = 0; function < rvp_function_count(&tracker->codes); function++)

@@ -12,6 +12,9 @@ struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_i
  * be there. */
 bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer);
 
+/* Adds the branches and the targets of jumps. `costs` are rvp_location_costs of the whole tree. */
+bool rvp_snapshot_branches(struct rvp_symbolizer *symbolizer, const uint64_t *costs);
+
 /* Adds the timeline, and the figures of traps and interrupts. */
 bool rvp_snapshot_time(struct rvp_symbolizer *symbolizer);
 

@@ -169,6 +169,5 @@ bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer) {
   free(copier.next_sites);
   free(copier.tasks);
   rvp_map_free(&copier.entries);
-  rvp_symbolizer_forget_codes(symbolizer);
   return copied;
 }

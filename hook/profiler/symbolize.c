@@ -168,12 +168,24 @@ uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, u
   if (owner == RVP_NONE) return RVP_NONE;
   struct rvp_location location = {code->pc, code->word, innermost_line(symbolizer, code->pc, owner),
                                   code->instruction.class};
-  if (symbolizer->failed || !RVP_APPEND(profile->locations, profile->location_count, &location))
+  struct rvp_code_in_function origin = {index, function};
+  uint32_t count = profile->location_count;
+  if (symbolizer->failed || !RVP_APPEND(symbolizer->origins, count, &origin) ||
+      !RVP_APPEND(profile->locations, profile->location_count, &location))
     return give_up(symbolizer);
   return *slot = profile->location_count - 1;
 }
 
+uint32_t rvp_symbolized_location(const struct rvp_symbolizer *symbolizer, uint32_t index,
+                                 uint32_t function) {
+  if (index == RVP_NONE) return RVP_NONE;
+  const struct rvp_code *code = rvp_code_at(&symbolizer->tracker->codes, index);
+  return rvp_map_get(&symbolizer->locations, code->pc, rvp_pair(function, code->word));
+}
+
 void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer) {
+  free(symbolizer->origins);
+  symbolizer->origins = NULL;
   rvp_map_free(&symbolizer->inlined);
   rvp_map_free(&symbolizer->files);
   rvp_map_free(&symbolizer->lines);

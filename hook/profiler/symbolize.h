@@ -8,6 +8,9 @@ struct rvp_symbolizer {
   struct rvp_image *image;
   struct rvp_profile *profile;
   struct rvp_map functions, inlined, files, lines, locations, tasks;
+  struct rvp_code_in_function {
+    uint32_t code, function; /* The tracker's. */
+  } *origins;                /* For each location. */
   struct rvp_noted_file {
     const char *source, *text; /* The image's string, and the profile's copy. */
     uint32_t number;
@@ -28,8 +31,12 @@ uint32_t rvp_symbolize_hart(const struct rvp_symbolizer *symbolizer, uint32_t ha
  * code is RVP_NONE, or is not that function's. */
 uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t code, uint32_t function);
 
-/* Frees what only rvp_symbolize_code needs, which at large sizes is much. It must not be called
- * again. */
+/* The same, but RVP_NONE if the profile does not have it yet. */
+uint32_t rvp_symbolized_location(const struct rvp_symbolizer *symbolizer, uint32_t code,
+                                 uint32_t function);
+
+/* Frees `origins` and what only those two need, which at large sizes is much. They must not be
+ * called again. */
 void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer);
 
 void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer);

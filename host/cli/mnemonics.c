@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/disassembly.h"
+#include "profile/rows.h"
 
 struct builder {
   struct rvp_profile *profile;
@@ -57,6 +58,20 @@ static bool move_samples(struct builder *builder) {
   return true;
 }
 
+/* What else belongs to a location goes where its samples went. */
+static void move_rows(const struct builder *builder) {
+  for (enum rvp_section_id id = RVP_CONTEXTS + 1; id < RVP_SECTION_COUNT; id++) {
+    const struct rvp_stored_field *field = rvp_sections[id].fields;
+    for (uint32_t i = 0; field->target == RVP_LOCATIONS && i < *rvp_row_count(builder->profile, id);
+         i++) {
+      void *row = rvp_row_at(builder->profile, id, i);
+      uint64_t location = rvp_number_at(row, field);
+      if (location != RVP_NONE && builder->twins[location])
+        rvp_set_number(row, field, builder->twins[location]);
+    }
+  }
+}
+
 bool rvp_add_mnemonics(struct rvp_profile *profile, const char *program, struct rvp_error *error) {
   struct builder builder = {profile, .instructions = rvp_disassemble(profile, program, error)};
   if (!builder.instructions) return false;
@@ -64,6 +79,7 @@ bool rvp_add_mnemonics(struct rvp_profile *profile, const char *program, struct 
   builder.undecoded = rvp_profile_text(profile, "[undecoded]");
   builder.empty = rvp_profile_text(profile, "");
   bool ok = builder.twins && builder.undecoded && builder.empty && move_samples(&builder);
+  if (ok) move_rows(&builder);
   rvp_map_free(&builder.functions);
   free(builder.twins);
   free(builder.instructions);
