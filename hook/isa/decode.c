@@ -32,7 +32,8 @@ enum opcode {
 
 enum { ECALL = 0x00000073, EBREAK = 0x00100073, WFI = 0x10500073 };
 enum { SRET = 0x10200073, MRET = 0x30200073, MNRET = 0x70200073, DRET = 0x7b200073 };
-enum { SSTATUS = 0x100, STVEC = 0x105, SEPC = 0x141, MSTATUS = 0x300, MTVEC = 0x305, MEPC = 0x341 };
+enum { SSTATUS = 0x100, STVEC = 0x105, SEPC = 0x141, SATP = 0x180 };
+enum { MSTATUS = 0x300, MTVEC = 0x305, MEPC = 0x341 };
 enum { SCAUSE = 0x142, MCAUSE = 0x342 };
 enum { JALMNXTI = 0x7ed, JALSNXTI = 0x947 };
 enum { FUNCT3_ADD = 0, FUNCT3_CSRRW = 1, FUNCT3_AND = 7, FUNCT7_MULDIV = 1, FUNCT7_SUB = 0x20 };
@@ -75,6 +76,8 @@ static void decode_csr(uint32_t word, struct rvp_instruction *out) {
   out->level = csr >> 8 == SSTATUS >> 8 ? RVP_SUPERVISOR : RVP_MACHINE;
   out->condition = (uint8_t)funct3;
   if ((csr == MTVEC || csr == STVEC) && funct3 == FUNCT3_CSRRW) out->effect = RVP_EFFECT_SET_TVEC;
+  bool writes_zero = funct3 == RVP_CSR_IMMEDIATE + RVP_CSR_WRITE && !out->rs1;
+  if (csr == SATP && (funct3 == FUNCT3_CSRRW || writes_zero)) out->effect = RVP_EFFECT_SET_SATP;
   if ((csr == MEPC || csr == SEPC) && !only_reads) {
     out->effect = RVP_EFFECT_SET_EPC;
     if (funct3 != FUNCT3_CSRRW) out->rs1 = RVP_REGISTERS;

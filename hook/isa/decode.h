@@ -39,6 +39,7 @@ enum rvp_effect {
   RVP_EFFECT_PAIR,       /* If it writes an integer register at all, it may write a pair. */
   RVP_EFFECT_CUSTOM,     /* It may write any register that its fields name. */
   RVP_EFFECT_SET_TVEC,   /* mtvec or stvec = rs1 */
+  RVP_EFFECT_SET_SATP,   /* satp = rs1 */
   RVP_EFFECT_SET_EPC     /* mepc or sepc = rs1; rs1 is RVP_REGISTERS if it is changed otherwise. */
 };
 
@@ -91,7 +92,7 @@ static inline bool rvp_steps_sp(const struct rvp_instruction *instruction) {
 static inline bool rvp_has_side_effect(const struct rvp_instruction *instruction) {
   enum rvp_effect effect = instruction->effect;
   return effect == RVP_EFFECT_BELOW_SP || effect == RVP_EFFECT_PUSH || instruction->may_write ||
-         effect == RVP_EFFECT_SET_TVEC || effect == RVP_EFFECT_SET_EPC ||
+         effect == RVP_EFFECT_SET_TVEC || effect == RVP_EFFECT_SET_EPC || effect == RVP_EFFECT_SET_SATP ||
          effect == RVP_EFFECT_STATUS || effect == RVP_EFFECT_READ_CAUSE ||
          instruction->flow == RVP_FLOW_TRAP_RETURN;
 }
