@@ -27,6 +27,7 @@ static void read_arch(const char *arch, struct rvp_isa *isa) {
   bool zce = has_extension(arch, "_zce");
   isa->zcmp |= zce || has_extension(arch, "_zcmp");
   isa->zcmt |= zce || has_extension(arch, "_zcmt");
+  isa->zclsd |= has_extension(arch, "_zclsd");
   isa->embedded |= strncasecmp(arch, "rv32e", 5) == 0 || strncasecmp(arch, "rv64e", 5) == 0;
 }
 

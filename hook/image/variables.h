@@ -8,6 +8,8 @@
 struct rvp_variable {
   const char *name; /* As in the symbol table, so mangled. */
   uint64_t address, size;
+  const char *file;    /* The base name of its source if it is static, or "". */
+  const char *section; /* Or "". */
 };
 
 /* Those of one ELF, at their linked addresses. Zeroed, it is empty. */
@@ -22,8 +24,38 @@ bool rvp_elf_variables_read(struct rvp_elf_variables *variables, Elf *elf);
 void rvp_elf_variables_free(struct rvp_elf_variables *variables);
 
 /* The variable that holds a run-time address, at its own run-time address; its name is NULL if
- * there is none. This is fit for the counting path. */
+ * there is none. */
 struct rvp_variable rvp_image_variable(const struct rvp_image *image, uint64_t address);
+
+/* The variables of all ELFs are numbered in one series. These are at their linked addresses. */
+uint32_t rvp_image_variable_count(const struct rvp_image *image);
+const struct rvp_variable *rvp_image_variable_at(const struct rvp_image *image, uint32_t index);
+
+/* How many bytes on each side of an address have the same owner as it has. */
+struct rvp_reach {
+  uint64_t below, above;
+};
+
+/* Keeps a reach from crossing the ends of a range. Gives whether the address is inside that. */
+static inline bool rvp_reach_stop_at(struct rvp_reach *reach, uint64_t address, uint64_t start,
+                                     uint64_t size) {
+  uint64_t offset = address - start;
+  bool is_inside = offset < size;
+  uint64_t below = is_inside ? offset : offset - size,
+           above = is_inside ? size - 1 - offset : ~offset;
+  if (size && below < reach->below) reach->below = below;
+  if (size && above < reach->above) reach->above = above;
+  return is_inside;
+}
+
+struct rvp_data_place {
+  uint32_t variable; /* Or RVP_NONE. */
+  uint64_t start;    /* Its run-time address. */
+  struct rvp_reach reach;
+};
+
+/* What lies at a run-time address. This is fit for the counting path. */
+struct rvp_data_place rvp_image_data_place(const struct rvp_image *image, uint64_t address);
 
 /* The string at a run-time address, or NULL unless it is one that the program cannot change. */
 const char *rvp_image_constant_string(const struct rvp_image *image, uint64_t address);

@@ -13,6 +13,12 @@ static inline int32_t sign_extend(uint32_t value, unsigned width) {
 
 static inline bool is_link(unsigned reg) { return reg == RVP_RA || reg == RVP_T0; }
 
+/* How many a Zcmp push or pop lists. */
+static inline uint32_t pushed_registers(uint32_t word) {
+  uint32_t list = bits(word, 7, 4);
+  return list == 15 ? 13 : list > 3 ? list - 3 : 0;
+}
+
 /* Completes a jump whose rd, rs1 and base are set. */
 static inline void finish_jump(struct rvp_instruction *jump) {
   jump->class = RVP_CLASS_JUMP;

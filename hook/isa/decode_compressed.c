@@ -36,11 +36,6 @@ static int32_t addi16sp_immediate(uint32_t word) {
                      10);
 }
 
-static uint32_t pushed_registers(uint32_t word) {
-  uint32_t list = bits(word, 7, 4);
-  return list == 15 ? 13 : list > 3 ? list - 3 : 0;
-}
-
 static int32_t pushed_bytes(uint32_t word, unsigned xlen) {
   return (int32_t)(((pushed_registers(word) * xlen / 8 + 15) & ~15U) + bits(word, 3, 2) * 16);
 }

@@ -5,6 +5,6 @@
 struct rvp_isa {
   unsigned xlen; /* 32 or 64; 0 if no ELF says. */
   bool embedded; /* RV32E or RV64E */
-  bool zcmp, zcmt;
+  bool zcmp, zcmt, zclsd;
   const char *arch; /* As in the ELF's attributes, and lasting as long as its image; or NULL. */
 };

@@ -45,6 +45,7 @@ static const struct row rows[] = {
     {{"counters", "NAME,...", NULL, "up to eight counters that the testbench feeds"},
      NAMES,
      AT(counters)},
+    {{"data", NULL, NULL, "count loads and stores by variable, stack and page"}, SWITCH, AT(data)},
     {{"tail-calls", "nest|replace", "nest", "keep a tail caller's frame, or drop it as gdb does"},
      CHOICE,
      AT(replace_tail_calls)},

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/data.h"
 #include "profile/figures.h"
 #include "profile/history.h"
 #include "profile/load.h"
@@ -111,6 +112,19 @@ static bool drop_stacks(struct rvp_profile *profile, const struct marks *marks) 
   free(contexts);
   free(samples);
   return ok;
+}
+
+/* An access stays with its sample. */
+static bool drop_accesses(struct rvp_profile *profile, const struct marks *marks) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < profile->access_count; i++) {
+    const struct rvp_data_access *access = &profile->accesses[i];
+    if (access->context != RVP_NONE && (marks->contexts[access->context] |
+                                        location_mark(profile, marks, access->location)) == FOCUSED)
+      profile->accesses[kept++] = *access;
+  }
+  profile->access_count = kept;
+  return rvp_data_refigure(profile);
 }
 
 static uint32_t find_unknown(struct rvp_profile *profile) {
@@ -320,7 +334,7 @@ static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *
     drop_last_stacks(profile, filter, &marks);
     uint64_t *root_costs = costs_by_root(profile), *location_costs = rvp_location_costs(profile);
     ok = root_costs && location_costs && drop_events(profile, filter, &marks) &&
-         drop_stacks(profile, &marks);
+         drop_accesses(profile, &marks) && drop_stacks(profile, &marks);
     if (ok && (profile->context_count < contexts || profile->sample_count < samples))
       ok = refigure(profile, root_costs) && rvp_locations_refigure(profile, location_costs);
     free(location_costs);

@@ -86,6 +86,30 @@ struct rvp_target {
   uint64_t address, count;
 };
 
+/* Loads and stores, and the instructions that made them with their cycles. */
+struct rvp_traffic {
+  uint64_t loads, stores, instructions, cycles;
+};
+
+/* A variable, a task's stack, a page of other memory, or a sort of access that has no place. */
+struct rvp_datum {
+  const char *name;
+  const char *kind; /* One of rvp_data_kind_names; see data.h. */
+  /* These four are a variable's, and otherwise empty. */
+  const char *symbol, *section; /* As in the ELF. */
+  const char *file;             /* The base name of its source, if it is static. */
+  uint32_t namesake;            /* Its rank among those with its symbol and file. */
+  uint64_t address, size;       /* At run time, or RVP_NO_ADDRESS and 0. */
+  struct rvp_traffic traffic;   /* The sum of its accesses. */
+};
+
+/* What one instruction in one context has done to one datum. */
+struct rvp_data_access {
+  uint32_t location, context; /* Either may be RVP_NONE where the tables were full. */
+  uint32_t datum;
+  struct rvp_traffic traffic;
+};
+
 /* A node of the call tree. Siblings may share a function, and even a call site. */
 struct rvp_context {
   uint32_t parent;    /* An earlier context, or RVP_NONE for a root. */
@@ -227,6 +251,7 @@ struct rvp_profile {
   bool has_elapsed;   /* Every run timed its functions' longest calls; release 1 did not. */
   bool has_masking;   /* Every run could see when interrupts were masked. */
   bool has_branches;  /* Every run kept `branches` and `targets`. */
+  bool has_data;      /* Every run had --data. */
   uint32_t metric_count;
   const char *metric_names[RVP_MAX_METRICS];
   uint64_t totals[RVP_MAX_METRICS];
@@ -249,6 +274,10 @@ struct rvp_profile {
   struct rvp_branch *branches;
   struct rvp_target *targets; /* Those of one jump stand together, commonest first. */
   uint32_t branch_count, target_count;
+
+  struct rvp_datum *data; /* Busiest first. */
+  struct rvp_data_access *accesses;
+  uint32_t datum_count, access_count;
 
   struct rvp_elf *elfs;
   struct rvp_hart *harts; /* Ascending ids. With several, outputs put [hart N] above each root. */

@@ -1,5 +1,6 @@
 #include "profile/sections.h"
 
+#include "profile/data.h"
 #include "profile/json_fields.h"
 #include "profile/locations.h"
 #include "profile/namesakes.h"
@@ -41,6 +42,11 @@ static void check_task_instance(struct rvp_json_reader *reader, const void *row)
 static void check_branch(struct rvp_json_reader *reader, const void *row) {
   const struct rvp_branch *branch = row;
   (void)rvp_read_check(reader, branch->taken <= branch->executed, "taken", "exceeds executed");
+}
+
+static void check_datum(struct rvp_json_reader *reader, const void *row) {
+  (void)rvp_read_check(reader, reader->failed || rvp_data_kind_of(row) < RVP_DATA_KINDS, "kind",
+                       "is not variable, stack, page or unplaced");
 }
 
 int rvp_longest_first(const void *a, const void *b) {
@@ -155,6 +161,21 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                  RVP_IF_SET},
                 {"is_sleep", AT(period_share, is_sleep), RVP_AS_FLAG, RVP_UNMERGED, RVP_IF_SET},
                 {"time", AT(period_share, time), RVP_AS_COUNT, RVP_UNMERGED})},
+    [RVP_DATA] = {"data", ROWS(data, datum_count), .filter = RVP_KEPT, KNOWN_IF(has_data),
+                  .check = check_datum, .compare = rvp_busiest_first,
+                  FIELDS({"name", AT(datum, name), RVP_AS_TEXT, RVP_KEY},
+                         {"kind", AT(datum, kind), RVP_AS_TEXT, RVP_KEY},
+                         {"address", AT(datum, address), RVP_AS_ADDRESS, RVP_LEAST, RVP_OR_NONE},
+                         {"size", AT(datum, size), RVP_AS_COUNT, RVP_GREATEST},
+                         {"loads", AT(datum, traffic.loads), RVP_AS_COUNT, RVP_SUM},
+                         {"stores", AT(datum, traffic.stores), RVP_AS_COUNT, RVP_SUM},
+                         {"instructions", AT(datum, traffic.instructions), RVP_AS_COUNT, RVP_SUM},
+                         {"cycles", AT(datum, traffic.cycles), RVP_AS_COUNT, RVP_SUM,
+                          RVP_NEEDS_CYCLES},
+                         {"symbol", AT(datum, symbol), RVP_AS_TEXT, RVP_KEY},
+                         {"section", AT(datum, section), RVP_AS_TEXT, RVP_LEAST},
+                         {"file", AT(datum, file), RVP_AS_TEXT, RVP_KEY},
+                         {"namesake", AT(datum, namesake), RVP_AS_COUNT, RVP_KEY})},
     [RVP_HISTORY] =
         {ROWS(history, event_count), .filter = RVP_KEPT,
          FIELDS(
@@ -199,4 +220,17 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                          {"function", AT(target, function), TO(RVP_FUNCTIONS), RVP_KEY, RVP_OR_NONE,
                           .place = 3},
                          {"count", AT(target, count), RVP_AS_COUNT, RVP_SUM, .place = 4})},
+    [RVP_DATA_ACCESSES] =
+        {"data_accesses", ROWS(accesses, access_count), .filter = RVP_KEPT, KNOWN_IF(has_data),
+         FIELDS({"location", AT(data_access, location), TO(RVP_LOCATIONS), RVP_KEY, RVP_OR_NONE,
+                 .place = 1},
+                {"context", AT(data_access, context), TO(RVP_CONTEXTS), RVP_KEY, RVP_OR_NONE,
+                 .place = 2},
+                {"datum", AT(data_access, datum), TO(RVP_DATA), RVP_KEY, .place = 3},
+                {"loads", AT(data_access, traffic.loads), RVP_AS_COUNT, RVP_SUM, .place = 4},
+                {"stores", AT(data_access, traffic.stores), RVP_AS_COUNT, RVP_SUM, .place = 5},
+                {"instructions", AT(data_access, traffic.instructions), RVP_AS_COUNT, RVP_SUM,
+                 .place = 6},
+                {"cycles", AT(data_access, traffic.cycles), RVP_AS_COUNT, RVP_SUM, RVP_NEEDS_CYCLES,
+                 .place = 7})},
 };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "profile/data.h"
+
 struct sum {
   uint64_t cost[RVP_MAX_METRICS];
   bool overflowed;
@@ -28,5 +30,6 @@ const char *rvp_find_wrong_sum(const struct rvp_profile *profile) {
     add(&samples, rvp_sample_cost(profile, i), profile->metric_count);
   if (!is_total(&functions, profile)) return "the functions' self costs";
   if (!is_total(&harts, profile)) return "the harts' costs";
+  if (!rvp_data_sums_hold(profile)) return "the data's accesses";
   return is_total(&samples, profile) ? NULL : "the contexts' samples";
 }

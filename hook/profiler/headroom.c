@@ -12,6 +12,7 @@ enum {
   PER_CONTEXT = 256, /* With its frame in the view, and a pair of caller and callee. */
   PER_ADDRESS = 48,  /* A sample, and a location or an inlined frame. */
   PER_COST = 8,      /* Once for each metric of an address, and three times for a context's. */
+  PER_ACCESS = 160,  /* With --data: a row for an address, and its share of the data. */
   PER_EVENT = 128,
   PER_ELF_BYTE = 2, /* Line tables and inlining, which are read when they are first needed. */
   SLACK = 24 << 20  /* Is not kept: a front end has yet to get its buffers and threads. */
@@ -31,6 +32,7 @@ bool rvp_headroom_reserve(struct rvp_headroom *headroom, const struct rvp_option
   uint64_t size = FIXED + (rvp_image_symbol_count(image) + options->max_unnamed) * PER_FUNCTION +
                   options->max_contexts * (PER_CONTEXT + 3 * costs) +
                   options->max_addresses * (PER_ADDRESS + costs) + options->max_events * PER_EVENT;
+  if (options->data) size += options->max_addresses * PER_ACCESS;
   for (uint32_t i = 0; i < rvp_image_file_count(image); i++) {
     struct stat status;
     if (stat(rvp_image_file(image, i)->path, &status) == 0)

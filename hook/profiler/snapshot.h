@@ -15,6 +15,14 @@ bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer);
 /* Adds the branches and the targets of jumps. `costs` are rvp_location_costs of the whole tree. */
 bool rvp_snapshot_branches(struct rvp_symbolizer *symbolizer, const uint64_t *costs);
 
+/* What one of the tracker's nodes became, and what its [truncated] did. Either may be RVP_NONE. */
+struct rvp_node_contexts {
+  uint32_t own, truncated;
+};
+
+/* Adds the data and their accesses. The tree calls it, with the contexts of each node. */
+bool rvp_snapshot_data(struct rvp_symbolizer *symbolizer, const struct rvp_node_contexts *contexts);
+
 /* Adds the timeline, and the figures of traps and interrupts. */
 bool rvp_snapshot_time(struct rvp_symbolizer *symbolizer);
 

@@ -17,6 +17,7 @@ struct copier {
   struct rvp_profile *profile;
   struct copied_node *nodes;
   uint32_t *next_sites;
+  struct rvp_node_contexts *contexts; /* For each node, with --data; else NULL. */
   uint32_t *tasks; /* For each of the tracker's, the profile's row of its entry plus one, or 0. */
   struct rvp_map entries;
 };
@@ -145,7 +146,11 @@ static bool copy_tree(struct copier *copier) {
   for (uint32_t index = 1; index < tracker->counters.nodes.count; index++) {
     if (!copier->nodes[index].is_used) continue;
     if (rvp_node_at(&tracker->counters, index)->depth && !copy_node(copier, index)) return false;
+    uint32_t next = copier->profile->context_count;
     if (!copy_cut_cost(copier, index) || copier->symbolizer->failed) return false;
+    if (copier->contexts)
+      copier->contexts[index] = (struct rvp_node_contexts){
+          copier->nodes[index].context, next < copier->profile->context_count ? next : RVP_NONE};
   }
   for (uint32_t task = 0; task < tracker->counters.tasks->rows.count; task++) {
     if (!rvp_task_at(&tracker->counters, task)->starts) continue;
@@ -153,6 +158,16 @@ static bool copy_tree(struct copier *copier) {
     rvp_symbolize_task(copier->symbolizer, task);
   }
   return !copier->symbolizer->failed;
+}
+
+static bool copy_tree_and_data(struct copier *copier) {
+  size_t size = copier->tracker->counters.nodes.count * sizeof *copier->contexts;
+  copier->contexts = malloc(size);
+  if (!copier->contexts) return false;
+  memset(copier->contexts, 0xff, size);
+  bool copied = copy_tree(copier) && rvp_snapshot_data(copier->symbolizer, copier->contexts);
+  free(copier->contexts);
+  return copied;
 }
 
 bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer) {
@@ -164,7 +179,8 @@ bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer) {
       .nodes = calloc(tracker->counters.nodes.count, sizeof *copier.nodes),
       .next_sites = calloc(tracker->counters.sites.count, sizeof *copier.next_sites),
       .tasks = calloc(tracker->counters.tasks->rows.count + 1, sizeof *copier.tasks)};
-  bool copied = copier.nodes && copier.next_sites && copier.tasks && copy_tree(&copier);
+  bool copied = copier.nodes && copier.next_sites && copier.tasks &&
+                (tracker->inspection.data ? copy_tree_and_data(&copier) : copy_tree(&copier));
   free(copier.nodes);
   free(copier.next_sites);
   free(copier.tasks);

@@ -1,6 +1,7 @@
 #include "track/blocks.h"
 
 #include "count/tree.h"
+#include "track/inspect.h"
 #include "track/retire.h"
 #include "track/tracker.h"
 
@@ -266,7 +267,9 @@ static enum rvprof_status (*const by_way[])(struct rvp_tracker *, struct rvprof_
 enum rvprof_status rvp_retire_block(struct rvp_tracker *tracker, struct rvprof_block *block) {
   if (RVP_UNLIKELY(rvp_hart_and_flags((const char *)block + offsetof(struct rvprof_block, hart)) !=
                    tracker->usual_block))
-    return expand(tracker, block);
+    return tracker->inspection.is_due && !tracker->inspection.block
+               ? rvp_inspect_block(tracker, block)
+               : expand(tracker, block);
   struct rvp_tracked_hart *hart = tracker->hart;
   const struct rvp_site *latest = hart->counts.site;
   if (latest->next->pc != block->pc)

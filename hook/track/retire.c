@@ -6,6 +6,7 @@
 #include "count/tree.h"
 #include "stack/events.h"
 #include "track/clock.h"
+#include "track/inspect.h"
 #include "track/notes.h"
 #include "track/tracker.h"
 
@@ -286,7 +287,8 @@ static bool takes_its_turn(struct rvp_tracker *tracker, const struct rvprof_reco
   return false;
 }
 
-enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+__attribute__((noinline)) static enum rvprof_status
+retire_slowly(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   rvp_leave_fast_path(tracker);
   tracker->open_counters = 0;
   tracker->shares_cycle = false;
@@ -346,4 +348,9 @@ enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvpr
     rvp_clock_tick_without_cycles(tracker);
   open_fast_path(tracker);
   return RVPROF_OK;
+}
+
+enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  return tracker->inspection.is_due ? rvp_inspect_record(tracker, record)
+                                    : retire_slowly(tracker, record);
 }

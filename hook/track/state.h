@@ -25,6 +25,14 @@ struct rvp_window {
   int64_t from, to;
 };
 
+/* See inspect.h. */
+struct rvp_inspection {
+  bool is_due;                             /* The next record or block is to be inspected. */
+  uint64_t usual_record, usual_block;      /* What the tracker's would be. */
+  struct rvp_data_table *data;             /* Or NULL. */
+  const struct rvp_inspected_block *block; /* The one that the records come from, or NULL. */
+};
+
 struct rvp_tracker {
   struct rvp_tracked_hart *hart; /* The latest record's. */
   uint64_t usual_record;         /* The hart and flags that a record must have for the fast path. */
@@ -52,7 +60,8 @@ struct rvp_tracker {
   bool has_clock;        /* The cycle has moved. Until it does, time is in instructions. */
   bool has_cycles;       /* They are reported, and are not frozen. */
   bool has_no_shortcuts; /* For a listener, and for tests that compare with the rules alone. */
-  const char *refusal;   /* Why a record was refused, or NULL. */
+  struct rvp_inspection inspection;
+  const char *refusal; /* Why a record was refused, or NULL. */
   const struct rvp_options *options;
   struct rvp_doubts doubts;
   struct rvp_arena arena; /* Owns every table. */
@@ -74,4 +83,5 @@ static inline const struct rvp_code *rvp_latest_code(const struct rvp_tracker *t
 /* Sends the next record or block down the slow path, which looks at everything afresh. */
 static inline void rvp_leave_fast_path(struct rvp_tracker *tracker) {
   tracker->usual_record = tracker->usual_block = RVP_UNKNOWN;
+  tracker->inspection.usual_record = tracker->inspection.usual_block = RVP_UNKNOWN;
 }

@@ -1,0 +1,223 @@
+#include "track/inspect.h"
+
+#include "count/data.h"
+#include "track/blocks.h"
+#include "track/retire.h"
+#include "track/tracker.h"
+
+/* A block that is being retired record by record. */
+struct rvp_inspected_block {
+  const struct rvprof_block *block;
+  uint32_t written_until[RVP_REGISTERS]; /* The end of the last instruction that may write each. */
+};
+
+/* What retiring a record overwrites. */
+struct before {
+  uint64_t sp, rd_value;
+  uint64_t time;               /* Its hart's, or RVP_UNKNOWN. */
+  const struct rvp_site *site; /* Or NULL. */
+};
+
+static void open_fast_paths(struct rvp_tracker *tracker) {
+  tracker->usual_record = tracker->inspection.usual_record;
+  tracker->usual_block = tracker->inspection.usual_block;
+  tracker->inspection.is_due = false;
+}
+
+static void close_fast_paths(struct rvp_tracker *tracker) {
+  tracker->inspection.usual_record = tracker->usual_record;
+  tracker->inspection.usual_block = tracker->usual_block;
+  tracker->inspection.is_due = true;
+  tracker->usual_record = tracker->usual_block = RVP_UNKNOWN;
+}
+
+/* The running task has reached down to `lowest`, if sp is still in its own stack. */
+static void note_stack(struct rvp_tracker *tracker, uint64_t lowest) {
+  const struct rvp_hart_state *hart = &tracker->hart->state;
+  const struct rvp_stack *stack = hart->stack;
+  if (!rvp_registers_can_step(hart) || (stack->traps && stack->segment != stack->task_segment))
+    return;
+  uint64_t top = hart->x[RVP_SP] + (uint64_t)stack->used;
+  if (lowest < top) rvp_data_note_stack(tracker->inspection.data, lowest, top);
+}
+
+static uint64_t block_register(const struct rvprof_block *block, uint64_t value) {
+  return block->xlen == 32 ? (uint32_t)value : value;
+}
+
+/* What the base register held before the block's last instruction. */
+static uint64_t base_at_end(const struct rvp_hart_state *hart, const struct rvprof_block *block,
+                            const struct rvp_instruction *last, unsigned base) {
+  uint64_t sp = hart->x[RVP_SP];
+  if (!base || !block->x) return base ? RVP_UNKNOWN : 0;
+  if (last->micro_operations)
+    return sp == RVP_UNKNOWN ? sp : sp - (uint64_t)(int64_t)last->immediate;
+  if (base != last->rd && !(last->may_write >> base & 1 && last->class != RVP_CLASS_STORE))
+    return block_register(block, block->x[base]);
+  return block->flags & RVPROF_HAS_OPERAND ? block_register(block, block->operand) : RVP_UNKNOWN;
+}
+
+/* What the base register held before the latest record. */
+static uint64_t base_of(const struct rvp_tracker *tracker, const struct rvprof_record *record,
+                        const struct rvp_code *code, unsigned base, const struct before *before) {
+  const struct rvp_hart_state *hart = &tracker->hart->state;
+  const struct rvp_inspected_block *inspected = tracker->inspection.block;
+  if (base == RVP_SP && before->sp != RVP_UNKNOWN) return before->sp;
+  if (!base) return 0;
+  if (!inspected) return base == record->rd % RVP_REGISTERS ? before->rd_value : hart->x[base];
+  const struct rvprof_block *block = inspected->block;
+  uint64_t offset = record->pc - block->pc;
+  if (offset + code->instruction.length >= block->length)
+    return base_at_end(hart, block, &code->instruction, base);
+  return block->x && inspected->written_until[base] <= offset
+             ? block_register(block, block->x[base])
+             : RVP_UNKNOWN;
+}
+
+/* What the latest record was charged. A sleep before it is the wfi's. */
+static uint64_t cycles_of(const struct rvp_tracker *tracker, const struct before *before) {
+  if (before->time == RVP_UNKNOWN) return 1;
+  int64_t cycles = (int64_t)(rvp_hart_time(tracker) - before->time);
+  bool has_slept =
+      cycles > 1 && before->site->code != RVP_NONE &&
+      rvp_code_at(&tracker->codes, before->site->code)->instruction.flow == RVP_FLOW_WFI;
+  return has_slept || cycles < 0 ? 1 : (uint64_t)cycles;
+}
+
+/* `result` is what the instruction wrote to its rd, or 0. */
+static void count_access(struct rvp_tracker *tracker, const struct rvp_code *code,
+                         const struct rvp_access *access, uint64_t base, uint64_t result,
+                         uint64_t cycles) {
+  const struct rvp_hart_state *hart = &tracker->hart->state;
+  struct rvp_traffic traffic = {access->loads, access->stores, 1, cycles};
+  if (access->is_conditional && result) traffic.stores = 0;
+  if (hart->micro_operations || hart->restarts) {
+    traffic.instructions = 0;
+    /* Each step of this Zcmp instruction has had the word of the whole. */
+    if (code->instruction.micro_operations) traffic.loads = traffic.stores = 0;
+  }
+  /* A push stores before it moves sp. */
+  if (access->base == RVP_SP && access->offset < 0 && base != RVP_UNKNOWN)
+    note_stack(tracker, base + (uint64_t)(int64_t)access->offset);
+  rvp_data_count(tracker->inspection.data, code, access, base, &traffic);
+}
+
+static struct before look_before(const struct rvp_tracker *tracker,
+                                 const struct rvprof_record *record) {
+  const struct rvp_tracked_hart *hart = tracker->hart;
+  if (hart && hart->state.id != record->hart) hart = rvp_tracker_find_hart(tracker, record->hart);
+  if (!hart) return (struct before){RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN, NULL};
+  struct before before = {hart->state.x[RVP_SP], hart->state.x[record->rd % RVP_REGISTERS],
+                          hart->time_offset + hart->cycle, hart->counts.site};
+  if (record->flags & RVPROF_AFTER_GAP) before.sp = before.rd_value = RVP_UNKNOWN;
+  if (hart->has_stale_registers) before.rd_value = RVP_UNKNOWN;
+  return before;
+}
+
+static void look_after(struct rvp_tracker *tracker, const struct rvprof_record *record,
+                       const struct before *before) {
+  const struct rvp_tracked_hart *hart = tracker->hart;
+  if (hart->state.x[RVP_SP] != before->sp) note_stack(tracker, hart->state.x[RVP_SP]);
+  if (record->flags & (RVPROF_TRAP | RVPROF_DAMAGED) ||
+      rvp_data_memo(tracker->inspection.data, hart->counts.site)->is_inert)
+    return;
+  const struct rvp_code *code = rvp_latest_code(tracker, hart);
+  struct rvp_access access = rvp_data_access_of(tracker->inspection.data, code);
+  if (!access.addressing) return;
+  bool has_result = record->rd % RVP_REGISTERS && !(record->flags & RVPROF_RD_UNKNOWN);
+  count_access(tracker, code, &access, base_of(tracker, record, code, access.base, before),
+               has_result ? record->rd_value : 0, cycles_of(tracker, before));
+}
+
+__attribute__((noinline)) static enum rvprof_status
+inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  struct before before = look_before(tracker, record);
+  open_fast_paths(tracker);
+  enum rvprof_status status = rvp_retire(tracker, record);
+  close_fast_paths(tracker);
+  if (status == RVPROF_OK) look_after(tracker, record, &before);
+  return status;
+}
+
+/* Most records follow the one before, and touch nothing or what they touched last time. */
+enum rvprof_status rvp_inspect_record(struct rvp_tracker *tracker,
+                                      const struct rvprof_record *record) {
+  struct rvp_tracked_hart *hart = tracker->hart;
+  if (rvp_hart_and_flags((const char *)record + offsetof(struct rvprof_record, hart)) !=
+          tracker->inspection.usual_record ||
+      record->cycle <= hart->cycle || record->cycle > tracker->deadline)
+    return inspect_any(tracker, record);
+  struct rvp_site *next = hart->counts.site->next;
+  if (next->pc != record->pc || next->reported != record->insn || record->rd == RVP_SP)
+    return inspect_any(tracker, record);
+  const struct rvp_data_table *table = tracker->inspection.data;
+  const struct rvp_site_memo *memo = rvp_data_memo(table, next);
+  if (!memo->is_inert) {
+    if (!rvp_data_memo_holds(table, memo, hart->state.x[memo->access.base],
+                             hart->counts.stack->task))
+      return inspect_any(tracker, record);
+    rvp_traffic_add(memo->traffic, &(struct rvp_traffic){memo->access.loads, memo->access.stores, 1,
+                                                         record->cycle - hart->cycle});
+  }
+  return rvp_retire_at(tracker, hart, next, record, false);
+}
+
+static uint32_t word_in(const struct rvprof_block *block, uint32_t offset) {
+  uint32_t word;
+  memcpy(&word, (const uint8_t *)block->code + offset, sizeof word);
+  return rvp_is_compressed(word) ? word & 0xffff : word;
+}
+
+/* Whether the registers at its end do not suffice for all that it may load and store. */
+static bool has_inner_access(const struct rvprof_block *block) {
+  for (uint32_t offset = 0;;) {
+    uint32_t word = word_in(block, offset);
+    offset += rvp_instruction_length(word);
+    if (offset >= block->length) return false;
+    if (rvp_may_access(word)) return true;
+  }
+}
+
+__attribute__((noinline)) static enum rvprof_status inspect_each(struct rvp_tracker *tracker,
+                                                                 struct rvprof_block *block) {
+  struct rvp_inspected_block inspected = {block, {0}};
+  struct rvp_isa isa = {.xlen = block->xlen, .zcmp = tracker->codes.has_zcm};
+  for (uint32_t offset = 0; offset < block->length;) {
+    uint32_t word = word_in(block, offset);
+    struct rvp_instruction instruction = rvp_decode(word, isa);
+    offset += rvp_instruction_length(word);
+    /* Some of these two classes write an integer register, although the decoder names none. */
+    bool may_write_rd =
+        instruction.class == RVP_CLASS_FLOAT || instruction.class == RVP_CLASS_VECTOR;
+    inspected.written_until[may_write_rd ? word >> 7 & 31 : instruction.rd] = offset;
+    if (instruction.micro_operations) inspected.written_until[RVP_SP] = offset;
+    for (uint32_t others = instruction.may_write; others; others &= others - 1)
+      inspected.written_until[__builtin_ctz(others)] = offset;
+  }
+  struct rvp_inspection *inspection = &tracker->inspection;
+  inspection->block = &inspected;
+  inspection->usual_record = RVP_UNKNOWN;
+  enum rvprof_status status = rvp_retire_block(tracker, block);
+  inspection->block = NULL;
+  inspection->usual_block = inspection->usual_record;
+  inspection->usual_record = RVP_UNKNOWN;
+  return status;
+}
+
+enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_block *block) {
+  if (has_inner_access(block)) return inspect_each(tracker, block);
+  open_fast_paths(tracker);
+  enum rvprof_status status = rvp_retire_block(tracker, block);
+  close_fast_paths(tracker);
+  if (status != RVPROF_OK || !block->length) return status;
+  const struct rvp_hart_state *hart = &tracker->hart->state;
+  note_stack(tracker, hart->x[RVP_SP]);
+  if (block->flags & RVPROF_TRAP) return RVPROF_OK;
+  const struct rvp_code *code = rvp_latest_code(tracker, tracker->hart);
+  struct rvp_access access = rvp_data_access_of(tracker->inspection.data, code);
+  unsigned rd = code->instruction.rd;
+  if (access.addressing)
+    count_access(tracker, code, &access, base_at_end(hart, block, &code->instruction, access.base),
+                 rd && block->x ? block_register(block, block->x[rd]) : 0, 0);
+  return RVPROF_OK;
+}
