@@ -8,13 +8,17 @@
 #include "image/ranges.h"
 
 struct rvp_line_row {
+  uint64_t address;
   uint32_t file; /* A DWARF file number. */
-  uint32_t line;
+  uint32_t line, discriminator;
+  /* A statement of that line begins here. Optimised code has several at one address, and all but
+   * the last own no instruction. */
+  bool is_statement;
 };
 
 /* Zeroed, it is empty. */
 struct rvp_line_table {
-  struct rvp_line_row *rows;
+  struct rvp_line_row *rows; /* In the program's order, without those of discarded code. */
   uint32_t count;
   struct rvp_ranges ranges; /* Their owners are rows. */
 };

@@ -107,8 +107,12 @@ void rvp_units_free(struct rvp_units *units) {
   *units = (struct rvp_units){0};
 }
 
+bool rvp_units_read(const struct rvp_units *units, struct rvp_unit *unit) {
+  return need_scopes(units, unit) && need_lines(units, unit);
+}
+
 bool rvp_units_find(struct rvp_units *units, uint64_t address, struct rvp_unit **unit) {
   uint32_t index = rvp_ranges_find(&units->ranges, address);
   *unit = index == RVP_NONE ? NULL : &units->items[index];
-  return !*unit || (need_scopes(units, *unit) && need_lines(units, *unit));
+  return !*unit || rvp_units_read(units, *unit);
 }

@@ -31,5 +31,8 @@ bool rvp_units_index(struct rvp_units *units, Elf *elf, const struct rvp_elf_cod
                      const struct rvp_elf_labels *labels, Dwarf_OOM on_no_memory);
 void rvp_units_free(struct rvp_units *units);
 
+/* Reads a unit's scopes and lines, unless it has them. False without memory. */
+bool rvp_units_read(const struct rvp_units *units, struct rvp_unit *unit);
+
 /* Sets `*unit` to the one with this linked address, or to NULL. False without memory. */
 bool rvp_units_find(struct rvp_units *units, uint64_t address, struct rvp_unit **unit);

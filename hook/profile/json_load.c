@@ -95,6 +95,7 @@ static void read_field(struct rvp_json_reader *reader, const cJSON *object, enum
     number = rvp_read_count_if(reader, rvp_field_is_known(reader->profile, field), given);
     break;
   case RVP_AS_ADDRESS:
+    if (is_none && field->presence == RVP_IF_SET) break;
     number = is_none ? RVP_NO_ADDRESS : rvp_read_hexadecimal(reader, given);
     break;
   case RVP_AS_INDEX: number = is_none ? RVP_NONE : rvp_read_index(reader, given, targets); break;

@@ -187,6 +187,7 @@ static void add_field(struct saver *saver, cJSON *object, const struct rvp_store
     item = integer_if(rvp_field_is_known(saver->profile, field), rvp_number_at(row, field));
     break;
   case RVP_AS_ADDRESS:
+    if (field->presence == RVP_IF_SET && !rvp_number_at(row, field)) return;
     item = field->presence == RVP_OR_NONE && rvp_number_at(row, field) == RVP_NO_ADDRESS
                ? cJSON_CreateNull()
                : hexadecimal(rvp_number_at(row, field));

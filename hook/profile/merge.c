@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/ending.h"
+#include "profile/executions.h"
 #include "profile/match.h"
 #include "profile/merge_order.h"
 #include "profile/merge_rows.h"
@@ -68,6 +69,16 @@ static bool add_sample(struct rvp_merger *merger, const struct rvp_addition *add
   return true;
 }
 
+static bool add_executions(struct rvp_addition *add) {
+  uint32_t count;
+  struct rvp_execution *rows = rvp_executions(add->input, &count);
+  bool ok = rows && rvp_add_section(add, RVP_ELFS);
+  for (uint32_t i = 0; ok && i < count; i++)
+    ok = rvp_add_row(add, RVP_EXECUTIONS, &rows[i]) != RVP_NONE;
+  free(rows);
+  return ok;
+}
+
 static bool add_sections(struct rvp_merger *merger, struct rvp_addition *add) {
   bool ok = add_functions(merger, add);
   for (enum rvp_section_id id = 0; ok && id < RVP_SECTION_COUNT; id++)
@@ -77,7 +88,7 @@ static bool add_sections(struct rvp_merger *merger, struct rvp_addition *add) {
     for (uint32_t j = 0; ok && j < context->sample_count; j++)
       ok = add_sample(merger, add, add->numbers[RVP_CONTEXTS][i], context->first_sample + j);
   }
-  return ok;
+  return ok && add_executions(add);
 }
 
 static const char counter_left_out[] = "counter-left-out";
@@ -227,6 +238,7 @@ static bool settle(struct rvp_merger *merger) {
     const bool *is_known = rvp_known_flag(merger->sum, id);
     if (is_known && !*is_known) *rvp_row_count(merger->sum, id) = 0;
   }
+  if (rvp_implies_executions(merger->sum)) merger->sum->execution_count = 0;
   return rvp_merge_order(merger->sum, merger->sample_contexts);
 }
 

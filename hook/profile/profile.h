@@ -110,6 +110,12 @@ struct rvp_data_access {
   struct rvp_traffic traffic;
 };
 
+/* How often one instruction ran in one ELF; see executions.h. */
+struct rvp_execution {
+  uint32_t elf, location;
+  uint64_t executed, taken; /* Only a branch is taken, and only as far as `branches` knows. */
+};
+
 /* A node of the call tree. Siblings may share a function, and even a call site. */
 struct rvp_context {
   uint32_t parent;    /* An earlier context, or RVP_NONE for a root. */
@@ -124,8 +130,10 @@ struct rvp_context {
 struct rvp_elf {
   const char *path, *build_id;
   unsigned xlen;
-  const char *arch; /* "rv32i2p1_m2p0_zbb1p0", for objdump; or "". */
-  bool is_stripped; /* Its code ran, and no symbol table named it. */
+  const char *arch;  /* "rv32i2p1_m2p0_zbb1p0", for objdump; or "". */
+  bool is_stripped;  /* Its code ran, and no symbol table named it. */
+  uint32_t checksum; /* Of its code, or 0 in a profile of release 1. */
+  uint64_t offset;   /* Its @OFFSET. */
 };
 
 struct rvp_hart {
@@ -278,6 +286,9 @@ struct rvp_profile {
   struct rvp_datum *data; /* Busiest first. */
   struct rvp_data_access *accesses;
   uint32_t datum_count, access_count;
+
+  struct rvp_execution *executions; /* Only in a sum of several ELFs. */
+  uint32_t execution_count;
 
   struct rvp_elf *elfs;
   struct rvp_hart *harts; /* Ascending ids. With several, outputs put [hart N] above each root. */

@@ -44,6 +44,12 @@ static void check_branch(struct rvp_json_reader *reader, const void *row) {
   (void)rvp_read_check(reader, branch->taken <= branch->executed, "taken", "exceeds executed");
 }
 
+static void check_execution(struct rvp_json_reader *reader, const void *row) {
+  const struct rvp_execution *execution = row;
+  (void)rvp_read_check(reader, execution->taken <= execution->executed, "taken",
+                       "exceeds executed");
+}
+
 static void check_datum(struct rvp_json_reader *reader, const void *row) {
   (void)rvp_read_check(reader, reader->failed || rvp_data_kind_of(row) < RVP_DATA_KINDS, "kind",
                        "is not variable, stack, page or unplaced");
@@ -74,6 +80,8 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                       {"path", AT(elf, path), RVP_AS_TEXT, RVP_KEY},
                       {"build_id", AT(elf, build_id), RVP_AS_TEXT, RVP_KEY},
                       {"xlen", AT(elf, xlen), RVP_AS_COUNT, RVP_KEY},
+                      {"checksum", AT(elf, checksum), RVP_AS_ADDRESS, RVP_KEY, RVP_IF_SET},
+                      {"offset", AT(elf, offset), RVP_AS_ADDRESS, RVP_KEY, RVP_IF_SET},
                       /* Builds without an id may differ in these alone. */
                       {"arch", AT(elf, arch), RVP_AS_TEXT, RVP_GREATEST},
                       {"stripped", AT(elf, is_stripped), RVP_AS_FLAG, RVP_GREATEST, RVP_IF_SET})},
@@ -233,4 +241,11 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                  .place = 6},
                 {"cycles", AT(data_access, traffic.cycles), RVP_AS_COUNT, RVP_SUM, RVP_NEEDS_CYCLES,
                  .place = 7})},
+    [RVP_EXECUTIONS] =
+        {"executions", ROWS(executions, execution_count), .filter = RVP_DROPPED,
+         .is_optional = true, .has_own_merge = true, .check = check_execution,
+         FIELDS({"elf", AT(execution, elf), TO(RVP_ELFS), RVP_KEY, .place = 1},
+                {"location", AT(execution, location), TO(RVP_LOCATIONS), RVP_KEY, .place = 2},
+                {"executed", AT(execution, executed), RVP_AS_COUNT, RVP_SUM, .place = 3},
+                {"taken", AT(execution, taken), RVP_AS_COUNT, RVP_SUM, .place = 4})},
 };

@@ -26,6 +26,7 @@ enum rvp_section_id {
   RVP_BRANCHES,
   RVP_TARGETS,
   RVP_DATA_ACCESSES,
+  RVP_EXECUTIONS,
   RVP_SECTION_COUNT
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "count/tasks.h"
+#include "image/identity.h"
 #include "profile/locations.h"
 #include "profiler/task_names.h"
 
@@ -41,9 +42,11 @@ static bool describe_run(const struct rvp_tracker *tracker, struct rvp_profile *
   for (uint32_t i = 0; i < rvp_image_file_count(tracker->codes.image); i++) {
     const struct rvp_image_file *file = rvp_image_file(tracker->codes.image, i);
     struct rvp_elf elf = {rvp_profile_text(profile, file->path),
-                          rvp_profile_text(profile, file->build_id), file->isa.xlen,
+                          rvp_profile_text(profile, file->build_id),
+                          file->isa.xlen,
                           rvp_profile_text(profile, file->isa.arch ? file->isa.arch : ""),
-                          .is_stripped = false};
+                          .checksum = rvp_image_checksum(tracker->codes.image, i),
+                          .offset = rvp_image_offset(tracker->codes.image, i)};
     if (!elf.path || !elf.arch || !elf.build_id ||
         !RVP_APPEND(profile->elfs, profile->elf_count, &elf))
       return false;
