@@ -1,6 +1,7 @@
 """Runs a command and measures its time, its memory or its host instructions."""
 
 import re
+import resource
 import shlex
 import statistics
 import subprocess
@@ -25,15 +26,26 @@ def words(*arguments: str | Path | int) -> str:
     return shlex.join(map(str, arguments))
 
 
-def seconds_side_by_side(commands: list[str], runs: int) -> list[float]:
-    """Each command's median wall time. They take turns, so that a drifting host slows all alike."""
-    times: list[list[float]] = [[] for _ in commands]
+def wall_and_cpu_seconds(commands: list[str], runs: int) -> tuple[list[float], list[float]]:
+    """Each command's medians. They take turns, so that a drifting host slows all alike."""
+
+    def cpu_so_far() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    walls: list[list[float]] = [[] for _ in commands]
+    cpus: list[list[float]] = [[] for _ in commands]
     for _ in range(runs):
-        for command, taken in zip(commands, times, strict=True):
-            start = time.perf_counter()
+        for command, wall, cpu in zip(commands, walls, cpus, strict=True):
+            start, cpu_start = time.perf_counter(), cpu_so_far()
             shell(command)
-            taken.append(time.perf_counter() - start)
-    return [statistics.median(taken) for taken in times]
+            wall.append(time.perf_counter() - start)
+            cpu.append(cpu_so_far() - cpu_start)
+    return list(map(statistics.median, walls)), list(map(statistics.median, cpus))
+
+
+def seconds_side_by_side(commands: list[str], runs: int) -> list[float]:
+    return wall_and_cpu_seconds(commands, runs)[0]
 
 
 def output_and_peak_mib(command: str) -> tuple[str, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from measure import shell, words
+from measure import shell, wall_and_cpu_seconds, words
 from table import Row
 from workloads import Bench, Unavailable
 
@@ -44,15 +44,19 @@ def plugin(bench: Bench) -> Iterator[Row]:
     shell(f"{profiled} {words(short)}")
     short_count = bench.counted()
     commands = [f"{profiled} {words(long)}", bench.spike(long), bench.spike("-g", long)]
-    *seconds, log_seconds = bench.seconds(*commands, bench.spike(*TO_NULL, short), runs=3)
+    commands.append(bench.spike(*TO_NULL, short))
+    (*seconds, log_seconds), cpu_seconds = wall_and_cpu_seconds(commands, 1 if bench.quick else 5)
     ours, bare, histogram = (bench.counted() / taken / 1e6 for taken in seconds)
     log = short_count / log_seconds / 1e6
 
     what, against = "Spike with the plugin, instructions a second", "Spike logging to `/dev/null`"
     yield Row(what, against, ours / log, "{}x", f"{ours:.1f} M, {log:.2f} M", 10, 50, True)
-    for what, rate, limits in (
-        ("Spike with the plugin", ours, (1.6, 1.25)),
-        ("Alternative: `spike -g`, no stacks", histogram, ()),
-    ):
+
+    def against_bare(what: str, rate: float, *limits: float) -> Row:
         detail = f"{rate:.1f} M, {bare:.1f} M instructions a second"
-        yield Row(f"{what}, time", "Spike alone", bare / rate, "{}x", detail, *limits)
+        must, aim = limits or (None, None)
+        return Row(f"{what}, time", "Spike alone", bare / rate, "{}x", detail, must, aim)
+
+    yield against_bare("Spike with the plugin", ours, 1.6, 1.25)
+    yield time_ratio("The same, CPU time of all threads", "Spike alone", cpu_seconds[:2])
+    yield against_bare("Alternative: `spike -g`, no stacks", histogram)

@@ -128,6 +128,55 @@ def test_more_instruction_words_than_its_table(same_as_log, tmp_path):
     assert same_as_log(elf).functions["main"]["self_instructions"] == 2 * 70_000 + 8
 
 
+def test_code_that_is_rewritten(same_as_log, tmp_path):
+    elf = firmware.build(tmp_path / "fw.elf", SOURCES / "rewritten.S", isa="rv32imac")
+    seen = same_as_log("--isa=rv32imac_zicsr_zifencei", elf)
+    assert seen.functions["patched"]["self_instructions"] == 3 * (2 + 2 + 2 + 3 + 2 + 2)
+
+
+def test_task_names_in_an_elf_that_runs_elsewhere(same_as_log, tmp_path):
+    """A jump to a kernel's function must bring its arguments, wherever in a page that lies."""
+    sources = firmware.FIXTURES / "time" / "kernels.c", TRAP_ENTRY
+    linked = firmware.build(tmp_path / "linked.elf", *sources)
+    moved = firmware.build(tmp_path / "moved.elf", *sources, flags="-O2 -Wl,-Ttext=0x80000200")
+    seen = same_as_log("--isa=rv32imac_zicsr", moved, elfs=[f"{linked}@0x200"])
+    assert {"sensor", "shell"} <= {task["name"] for task in seen.json["task_instances"]}
+
+
+def build_rounds(folder, rounds):
+    sources, flags = (SOURCES / "rounds.c", TRAP_ENTRY), f"-O2 -DROUNDS={rounds}"
+    return firmware.build(folder / "rounds.elf", *sources, isa="rv64imac", flags=flags)
+
+
+def assert_rounds(profile, rounds):
+    assert profile.functions["step"]["calls"] == rounds
+    assert profile.functions["handle_trap"]["calls"] == rounds // 256
+    assert profile.functions["illegal"]["self_instructions"] == rounds // 256  # Its return.
+    assert profile.warnings == []
+
+
+def test_a_word_of_all_ones_is_one_fault(same_as_log, tmp_path):
+    assert_rounds(same_as_log(build_rounds(tmp_path, 1024)), 1024)
+
+
+@pytest.mark.parametrize("core_count", [1, 2])
+def test_nothing_is_lost_in_many_laps_of_the_queue(plugin, tmp_path, core_count):
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:core_count]))
+    command = plugin.command(build_rounds(tmp_path, 2**21))
+    run("taskset", "-c", cores, *command, env=plugin.environment(snapshot_every="5ms"))
+    assert_rounds(Output(plugin.out), 2**21)
+
+
+def test_spike_runs_little_past_max_instructions(plugin, tmp_path):
+    elf = build_rounds(tmp_path, 2**16)
+    assert plugin.run(elf).stdout == b"done\n"
+    whole = Output(plugin.out)
+    printing = sum(cost for stack, cost in whole.folded.items() if ";board_" in stack)
+    limit = whole.totals["instructions"] - printing - 15_000
+    assert plugin.run(elf, max_instructions=limit).stdout == b""
+    assert Output(plugin.out).totals["instructions"] == limit
+
+
 def build_extension(spike, library, *arguments, fitting=True):
     """If not `fitting`, with the other std::string than Spike's, which shifts its members."""
     headers = Path(spike).resolve().parent.parent / "include"
@@ -290,13 +339,30 @@ def test_rvprof_live_loads_it(plugin, programs, tmp_path):
     assert_same(programs.profile(tmp_path / "live", *arguments), plugin.profile(CALLS, only="fib"))
 
 
-def test_refuses_a_spike_that_it_was_not_built_for(plugin, programs, tmp_path):
+def rebuild(plugin, library, *flags, fitting=True):
     root = firmware.ROOT
-    sources = [*(root / "host/spike_plugin").glob("*.cpp"), programs.build / "librvprof.a"]
-    flags = [f"-I{root / folder}" for folder in ("host", "hook", "hook/include")]
-    flags += ["-ldw", "-lelf", "-lcjson", "-lz", "-lzstd", "-liberty"]
-    plugin.library = tmp_path / "misfit.so"
-    build_extension(plugin.spike, plugin.library, *sources, *flags, fitting=False)
+    sources = [*(root / "host/spike_plugin").glob("*.cpp"), library]
+    flags += tuple(f"-I{root / folder}" for folder in ("host", "hook", "hook/include"))
+    flags += ("-ldw", "-lelf", "-lcjson", "-lz", "-lzstd", "-liberty")
+    plugin.library = plugin.folder / "rebuilt.so"
+    build_extension(plugin.spike, plugin.library, *sources, *flags, fitting=fitting)
+
+
+@pytest.mark.slow
+def test_the_queue_under_thread_sanitizer(plugin, programs, tmp_path):
+    """A race makes the exit status 66. Older runtimes need fixed addresses."""
+    rebuild(plugin, programs.build / "tests/threads/librvprof_tsan.a", "-fsanitize=thread", "-O1")
+    runtime = run("c++", "-print-file-name=libtsan.so").stdout.decode().strip()
+    command = ["setarch", "-R", "env", f"LD_PRELOAD={runtime}"]
+    command += plugin.command(build_rounds(tmp_path, 2**19))
+    run(*command, env=plugin.environment(snapshot_every="5ms"))
+    assert_rounds(Output(plugin.out), 2**19)
+    run(*command, env=plugin.environment(max_instructions=3_000_000))
+    assert Output(plugin.out).totals["instructions"] == 3_000_000
+
+
+def test_refuses_a_spike_that_it_was_not_built_for(plugin, programs):
+    rebuild(plugin, programs.build / "librvprof.a", fitting=False)
     done = plugin.run(CALLS)
     assert b"built for another Spike" in done.stderr
     assert done.stdout.startswith(b"result: 610 1")

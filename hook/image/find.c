@@ -83,3 +83,14 @@ bool rvp_image_next_inner_label(const struct rvp_image *image, struct rvp_label_
   }
   return false;
 }
+
+bool rvp_image_next_entry(const struct rvp_image *image, uint32_t symbol, uint32_t *mapping,
+                          uint64_t *pc) {
+  const struct rvp_symbol *function = rvp_image_symbol(image, symbol);
+  while (*mapping < image->mapping_count) {
+    const struct rvp_mapping *next = &image->mappings[(*mapping)++];
+    *pc = (function->address + next->offset) & next->mask;
+    if (next->module == function->file) return true;
+  }
+  return false;
+}

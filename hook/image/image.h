@@ -70,3 +70,8 @@ struct rvp_label_search {
  * its entry. False after the last. */
 bool rvp_image_next_inner_label(const struct rvp_image *image, struct rvp_label_search *search,
                                 uint64_t *pc);
+
+/* Steps through the run-time addresses of a function's entry. `*mapping` starts as 0. False after
+ * the last. */
+bool rvp_image_next_entry(const struct rvp_image *image, uint32_t symbol, uint32_t *mapping,
+                          uint64_t *pc);

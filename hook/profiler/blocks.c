@@ -32,9 +32,30 @@ enum rvprof_status rvprof_retire_block(rvprof *profiler, const struct rvprof_blo
   return rvp_retire_block(tracker, &copy);
 }
 
-bool rvp_ends_block(uint32_t word, unsigned xlen) {
+static bool is_plain_jump(const struct rvp_instruction *instruction) {
+  return instruction->flow == RVP_FLOW_BRANCH ||
+         (instruction->class == RVP_CLASS_JUMP && instruction->base != RVP_BASE_MEMORY);
+}
+
+bool rvp_needs_registers(uint32_t word, unsigned xlen) {
   struct rvp_instruction instruction = rvp_decode(word, (struct rvp_isa){.xlen = xlen});
-  bool is_plain = instruction.flow == RVP_FLOW_NEXT && !rvp_is_zcm_or_float_store(word) &&
+  bool is_plain = (instruction.flow == RVP_FLOW_NEXT || is_plain_jump(&instruction)) &&
+                  !rvp_is_zcm_or_float_store(word) &&
                   (!rvp_has_side_effect(&instruction) || instruction.effect == RVP_EFFECT_PAIR);
   return !is_plain || (instruction.rd == RVP_SP && !rvp_steps_sp_by_constant(&instruction));
+}
+
+bool rvp_ends_block(uint32_t word, unsigned xlen) {
+  return rvp_decode(word, (struct rvp_isa){.xlen = xlen}).flow != RVP_FLOW_NEXT ||
+         rvp_needs_registers(word, xlen);
+}
+
+void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]) {
+  const struct rvp_codes *codes = &profiler->tracker.codes;
+  for (uint32_t symbol = 0; symbol < codes->symbol_count; symbol++) {
+    uint64_t pc;
+    for (uint32_t mapping = 0; codes->facts[symbol].kernel_call &&
+                               rvp_image_next_entry(profiler->image, symbol, &mapping, &pc);)
+      by_offset[pc % RVP_PAGE_BYTES] = true;
+  }
 }

@@ -38,6 +38,12 @@ enum rvprof_status rvp_profiler_retire_block(rvprof *profiler, struct rvprof_blo
 /* Whether a block should end with this instruction, for its figures to be exact. */
 bool rvp_ends_block(uint32_t word, unsigned xlen);
 
+/* Whether a block that ends with it needs any register but sp. So does one that leads to an RTOS's
+ * function whose arguments are read; the second function marks where in a page those start. */
+enum { RVP_PAGE_BYTES = 4096 };
+bool rvp_needs_registers(uint32_t word, unsigned xlen);
+void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]);
+
 /* The demangled, printable name of a function in an event or in the progress. The caller frees it.
  * NULL without memory. */
 char *rvp_profiler_function_name(const rvprof *profiler, uint32_t function);

@@ -75,6 +75,7 @@ static bool annotate(void *context, struct rvp_profile *profile) {
 
 static void meet(unsigned demands, bool is_taken) {
   guest.reasons |= demands;
+  if (is_taken && guest.source.catch_up) guest.source.catch_up();
   if (demands & RVP_DEMAND_END) {
     guest.is_mid_record = !is_taken;
     guest.status = rvp_session_end(ending());
@@ -99,11 +100,13 @@ _Noreturn static void *run_writer(void *unused) {
     unsigned demands = rvp_demands_take();
     if (was_running) meet(demands, is_taken);
     bool is_to_leave = is_taken && guest.running; /* Once released, the host may begin another. */
+    /* A host with a queue has run on meanwhile, and now needs it counted. */
+    bool needs_breath = demands & RVP_DEMAND_SNAPSHOT && !(is_to_leave && guest.source.catch_up);
     rvp_demands_are_met();
     /* Before leaving, so that a handler which calls exit() does not find a record half counted. */
     rvp_signals_resend();
     if (is_to_leave) rvp_guest_leave();
-    if (demands & RVP_DEMAND_SNAPSHOT) sleep_ns(BREATH_NS);
+    if (needs_breath) sleep_ns(BREATH_NS);
   }
 }
 

@@ -11,6 +11,9 @@ struct rvp_source {
   rvp_annotator *annotate;                /* Or NULL. */
   double (*fraction_done)(void *context); /* Or NULL, if the run's length is unknown. */
   void *context;
+  /* Or NULL. A guest that queues its records counts them in this: on rvprof's thread, whenever that
+   * wakes, and so before each write. */
+  void (*catch_up)(void);
   bool owns_terminal; /* If not, nothing is drawn unless the "top" option asks. */
 };
 

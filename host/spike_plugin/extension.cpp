@@ -8,6 +8,7 @@
 #include <riscv/extension.h>
 #include <riscv/sim.h>
 
+#include "spike_plugin/counting.h"
 #include "spike_plugin/private_member.h"
 #include "spike_plugin/watch.h"
 
@@ -35,14 +36,15 @@ public:
   reg_t size() override { return 0; }
 
   void tick(reg_t) override {
-    if (rvp::reached_limit() || stop_signal) simulation->htif_exit(0);
+    uint64_t most_retired = sim_t::INTERLEAVE * simulation->get_cfg().nprocs();
+    if (rvp::has_passed_limit(most_retired) || stop_signal) simulation->htif_exit(0);
   }
 
   ~run_observer() override {
     bool failed = simulation->exit_code() != 0;
     unsigned demands = RVP_DEMAND_END;
     if (failed || std::uncaught_exceptions()) demands |= RVP_BECAUSE_ERROR;
-    if (rvp::reached_limit()) demands |= RVP_BECAUSE_LIMIT;
+    if (rvp::has_passed_limit(UINT64_MAX)) demands |= RVP_BECAUSE_LIMIT;
     if (rvp_guest_demand(demands) != RVPROF_OK && !failed) std::exit(EXIT_FAILURE);
   }
 };
@@ -83,13 +85,13 @@ bool set_options(rvprof *profiler, rvp_error *error) {
 /* Members that lie where these headers say. VU comes after all those that the plugin uses. */
 bool built_for_this_spike(const processor_t &processor) { return processor.VU.p == &processor; }
 
-rvprof *refuse(const char *cause) {
+bool refuse(const char *cause) {
   std::fprintf(stderr, "rvprof: %s\n", cause);
-  return nullptr;
+  return false;
 }
 
-/* The session's profiler, or null after saying why Spike runs without one. */
-rvprof *begin_session(processor_t &processor) {
+/* False after saying why Spike runs without one. */
+bool begin_session(processor_t &processor) {
   if (!built_for_this_spike(processor))
     return refuse("librvprof_spike.so was built for another Spike; rebuild it with "
                   "-DRVPROF_SPIKE=PATH_OF_THIS_SPIKE");
@@ -108,12 +110,16 @@ rvprof *begin_session(processor_t &processor) {
   stop_on_signals();
   rvp_source source{};
   source.no_records = "Spike retired no instruction";
-  if (rvp_guest_begin(profiler, &source) != RVPROF_OK) return nullptr;
+  source.catch_up = rvp::catch_up;
+  rvp::count_into(profiler);
+  if (rvp_guest_begin(profiler, &source) != RVPROF_OK || !rvp_guest_enter()) return false;
+  rvp::prepare_to_watch(profiler);
+  rvp_guest_leave();
   if (simulation->get_cfg().nprocs() > max_harts)
     rvp_session_say("Spike has more harts than max-harts=%" PRIu64 ", and the rest are not counted",
                     max_harts);
   simulation->add_device(0, std::make_shared<run_observer>());
-  return profiler;
+  return true;
 }
 
 /* Spike makes one for each hart. */
@@ -126,8 +132,8 @@ public:
   std::vector<insn_desc_t> get_instructions(const processor_t &hart) override {
     auto &processor = const_cast<processor_t &>(hart);
     try {
-      static rvprof *const profiler = begin_session(processor);
-      if (profiler) rvp::watch(processor, profiler);
+      static const bool has_session = begin_session(processor);
+      if (has_session) rvp::watch(processor);
     } catch (const std::bad_alloc &) {
       std::fprintf(stderr, "rvprof: out of memory; hart %u is not profiled\n", hart.get_id());
     }

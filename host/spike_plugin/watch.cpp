@@ -1,7 +1,9 @@
 /* Spike decodes by taking the first match in its list of extensions' instructions, then in its own,
  * and keeps the result in a cache indexed by pc. A catch-all at the very front therefore sees every
  * instruction once each time that it enters the cache. It notes the bytes, and then overwrites the
- * cache's entry: with Spike's own function, or with a wrapper if the instruction ends a block. */
+ * cache's entry: with Spike's own function, or with a wrapper if the instruction ends a block.
+ *
+ * All of this runs on Spike's thread, but for the closures given to queue::defer. */
 #include "spike_plugin/watch.h"
 
 #include <array>
@@ -11,13 +13,10 @@
 #include <riscv/platform.h>
 #include <riscv/processor.h>
 
+#include "spike_plugin/counting.h"
 #include "spike_plugin/private_member.h"
+#include "spike_plugin/queue.h"
 #include "spike_plugin/trap_watch.h"
-
-extern "C" {
-#include "profiler/profiler.h"
-#include "session/guest.h"
-}
 
 /* These two are from Spike's decode_macros.h, which it does not install. */
 class wait_for_interrupt_t {};          /* Thrown by a wfi that has retired. */
@@ -25,7 +24,11 @@ constexpr reg_t pc_serialize_after = 5; /* Returned by one that has set the stat
 
 namespace {
 
-constexpr size_t cache_size = mmu_t::ICACHE_ENTRIES, cached_bytes = 2 * cache_size;
+using rvp::kept_code_bytes;
+using rvp::queue::defer;
+
+constexpr size_t cache_size = mmu_t::ICACHE_ENTRIES;
+static_assert(kept_code_bytes == 2 * cache_size);
 using decode_cache = icache_entry_t[cache_size];
 
 RVP_EXPOSE(base_instructions, processor_t, instructions, std::vector<insn_desc_t>);
@@ -35,61 +38,66 @@ RVP_EXPOSE(cache_of, mmu_t, icache, decode_cache);
 struct known_word {
   insn_bits_t word;
   insn_func_t run; /* Null in an empty slot. */
-  bool ends_block;
+  bool ends_block, needs_registers;
+};
+
+/* What was last put in an entry of Spike's cache, which each change of privilege empties. */
+struct cached_word {
+  insn_bits_t word;
+  insn_func_t run; /* Null unless the counted hart still has the word's bytes. */
 };
 
 struct hart {
+  std::array<insn_func_t, cache_size> wrapped; /* These two are indexed as the cache is. */
+  std::array<cached_word, cache_size> cached;
+  /* The latest at each address and of each hash. The host's cache does better by address. */
+  std::array<known_word, size_t{1} << 14> by_address, by_hash;
   processor_t *processor;
-  reg_t xlen_mask;    /* Spike keeps RV32's pc sign-extended. */
-  rvprof_block block; /* Its pc is that of the first instruction not yet reported. */
-  bool is_placed;     /* That pc is known, and traps are watched. A reset ends both. */
-  std::array<insn_func_t, cache_size> wrapped;                    /* As the cache is indexed. */
-  std::array<uint8_t, 2 * cached_bytes + RVP_BLOCK_PADDING> code; /* By pc, modulo cached_bytes. */
-  std::array<known_word, size_t{1} << 14> words;                  /* The latest of each hash. */
+  std::unique_ptr<rvp::counted_hart> counted;
+  bool is_placed; /* Its block's start is known, and traps are watched. A reset ends both. */
 };
 
 /* Spike hands an instruction's function no context but the processor. */
 std::unordered_map<const processor_t *, std::unique_ptr<hart>> harts;
 hart *running;
-rvprof *destination;
-bool limit_reached;
+
+/* By what a jump returns, modulo the size: whether a queue::plain_block is too little for it. */
+bool is_unusual_target[RVP_PAGE_BYTES];
 
 size_t cache_index(reg_t pc) { return pc / 2 % cache_size; }
 
-/* Reports the hart's instructions from the block's pc up to `end`, of which there is at least one.
- */
-[[gnu::always_inline]] inline void report(hart &self, reg_t end, reg_t next_pc) {
-  rvprof_block &block = self.block;
-  reg_t length = end - block.pc;
-  block.length = static_cast<uint32_t>(length);
-  block.next_pc = next_pc;
-  block.code = &self.code[block.pc % cached_bytes];
-  if (length > cached_bytes) [[unlikely]] {
-    block.flags = RVPROF_AFTER_GAP; /* Something that the plugin cannot see has set the pc. */
-  } else if (rvp_guest_enter()) [[likely]] {
-    if (rvp_profiler_retire_block(destination, &block) == RVPROF_DONE) [[unlikely]]
-      limit_reached = true;
-    rvp_guest_leave();
-    block.flags = 0;
-  }
-  block.pc = block.next_pc;
+rvp::registers registers_of(const hart &self) {
+  rvp::registers x;
+  std::memcpy(x.data(), &self.processor->get_state()->XPR[0], sizeof x);
+  return x;
 }
 
-/* The same for any `end`, as Spike has it. */
-[[gnu::noinline]] void report_any(hart &self, reg_t end, reg_t next_pc) {
-  if ((end & self.xlen_mask) != self.block.pc)
-    report(self, end & self.xlen_mask, next_pc & self.xlen_mask);
+/* Reports the hart's instructions from the block's start up to `end`, if there are any. */
+void report(hart &self, reg_t end, reg_t next_pc) {
+  defer([=, counted = self.counted.get(), x = registers_of(self)] {
+    counted->end_block(end, next_pc, x);
+  });
+}
+
+/* The same, by what the last one's function returned. Another odd result asks to run it again. */
+[[gnu::noinline]] reg_t report_result(reg_t end, reg_t result) {
+  if (result % 2 == 0)
+    report(*running, end, result);
+  else if (result == pc_serialize_after)
+    report(*running, end, running->processor->get_state()->pc);
+  return result;
 }
 
 /* Reports what a hart has run of its block, when it is not running. */
 void report_so_far(hart &self) {
   reg_t pc = self.processor->get_state()->pc;
-  if (self.is_placed) report_any(self, pc, pc);
+  if (self.is_placed) report(self, pc, pc);
 }
 
 [[gnu::noinline]] void switch_to(const processor_t *processor) {
-  report_so_far(*running);
+  if (running) report_so_far(*running);
   running = harts.at(processor).get();
+  defer([counted = running->counted.get()] { counted->select(); });
 }
 
 inline hart &hart_of(const processor_t *processor) {
@@ -98,70 +106,61 @@ inline hart &hart_of(const processor_t *processor) {
   return *running;
 }
 
-reg_t switch_and_run(processor_t *processor, insn_t insn, reg_t pc);
-
-/* `Address` is as wide as the hart's pc. A `length` of 0 is any. */
-template <typename Address, reg_t length>
+/* The wrapper for any instruction. */
 reg_t run_and_report(processor_t *processor, insn_t insn, reg_t pc) {
-  reg_t end = pc + (length ? length : static_cast<reg_t>(insn.length())), next_pc;
-  if (running->processor != processor) [[unlikely]]
-    return switch_and_run(processor, insn, pc);
-  hart &self = *running;
+  hart &self = hart_of(processor);
+  reg_t end = pc + static_cast<reg_t>(insn.length());
+  constexpr insn_bits_t opcode = 0x7f, system = 0x73;
+  /* A CSR instruction may overwrite the register that it writes to the CSR. */
+  if ((insn.bits() & opcode) == system && insn.rd() && insn.rd() == insn.rs1())
+    defer([counted = self.counted.get(), operand = processor->get_state()->XPR[insn.rs1()]] {
+      counted->keep_operand(operand);
+    });
   try {
-    next_pc = self.wrapped[cache_index(pc)](processor, insn, pc);
+    return report_result(end, self.wrapped[cache_index(pc)](processor, insn, pc));
   } catch (const wait_for_interrupt_t &) {
-    report_any(self, end, end);
+    report(self, end, end);
     throw;
   }
-  if (next_pc % 2 == 0) [[likely]]
-    report(self, static_cast<Address>(end), static_cast<Address>(next_pc));
-  else if (next_pc == pc_serialize_after)
-    report_any(self, end, self.processor->get_state()->pc);
+}
+
+/* The wrapper for one that needs no register but sp, as most jumps and branches. */
+template <reg_t length> reg_t run_and_append(processor_t *processor, insn_t insn, reg_t pc) {
+  if (running->processor != processor) [[unlikely]]
+    return run_and_report(processor, insn, pc);
+  reg_t next_pc = running->wrapped[cache_index(pc)](processor, insn, pc);
+  if (is_unusual_target[next_pc % RVP_PAGE_BYTES]) [[unlikely]]
+    return report_result(pc + length, next_pc);
+  rvp::queue::append({next_pc, static_cast<uint32_t>(pc + length),
+                      static_cast<uint32_t>(processor->get_state()->XPR[X_SP])});
   return next_pc;
 }
 
-insn_func_t plain_wrapper_for(const processor_t &processor, insn_t insn) {
-  constexpr insn_func_t wrappers[][3] = {
-      {run_and_report<uint32_t, 2>, run_and_report<uint32_t, 4>, run_and_report<uint32_t, 0>},
-      {run_and_report<uint64_t, 2>, run_and_report<uint64_t, 4>, run_and_report<uint64_t, 0>}};
-  return wrappers[processor.get_xlen() == 64][insn.length() == 2 ? 0 : insn.length() == 4 ? 1 : 2];
+/* Sends an instruction's bytes. Any other cached instruction whose bytes lay there must be fetched
+ * again. */
+void send_code(hart &self, insn_t insn, reg_t pc) {
+  constexpr reg_t longest = sizeof(insn_bits_t);
+  auto length = static_cast<reg_t>(insn.length());
+  defer([=, counted = self.counted.get(), bytes = to_le(insn.bits())] {
+    counted->keep_code(pc, bytes, length);
+  });
+  auto evict = [&](size_t index) {
+    cache_of(*self.processor->get_mmu())[index].tag = ~reg_t{0};
+    self.cached[index].run = nullptr;
+  };
+  for (reg_t offset = 2; offset < longest; offset += 2) {
+    size_t before = cache_index(pc - offset);
+    if (static_cast<reg_t>(insn_t(self.cached[before].word).length()) > offset) evict(before);
+    if (offset < length) evict(cache_index(pc + offset));
+  }
+  self.cached[cache_index(pc)] = {insn.bits(), nullptr};
 }
 
-reg_t keep_operand_and_run(processor_t *processor, insn_t insn, reg_t pc) {
-  hart &self = hart_of(processor);
-  self.block.operand = self.block.x[insn.rs1()];
-  self.block.flags |= RVPROF_HAS_OPERAND;
-  return plain_wrapper_for(*processor, insn)(processor, insn, pc);
-}
-
-/* A CSR instruction may overwrite the register that it writes to the CSR. */
-insn_func_t wrapper_for(const processor_t &processor, insn_t insn) {
-  constexpr insn_bits_t opcode = 0x7f, system = 0x73;
-  return (insn.bits() & opcode) == system && insn.rd() && insn.rd() == insn.rs1()
-             ? keep_operand_and_run
-             : plain_wrapper_for(processor, insn);
-}
-
-[[gnu::noinline]] reg_t switch_and_run(processor_t *processor, insn_t insn, reg_t pc) {
-  switch_to(processor);
-  return wrapper_for(*processor, insn)(processor, insn, pc);
-}
-
-/* The block is cut where the trap struck. An exception's instruction is reported as trapping. */
 void on_trap(processor_t &processor, const rvp::trap &trap) {
   hart &self = hart_of(&processor);
   if (!self.is_placed) return;
-  report_any(self, trap.epc, trap.epc);
-  if (trap.is_exception) {
-    uint8_t *bytes = &self.code[trap.epc % cached_bytes];
-    if (trap.is_of_fetch)
-      std::memset(bytes, 0, 2); /* The cache was flushed, so nothing needs them. */
-    self.block.flags |= RVPROF_TRAP;
-    report_any(self, trap.epc + static_cast<reg_t>(insn_length(bytes[0])), trap.vector);
-  }
-  self.block.pc = trap.vector & self.xlen_mask;
-  self.block.flags = RVPROF_INTR | (trap.has_cause ? RVPROF_HAS_CAUSE : 0);
-  self.block.cause = trap.cause;
+  if (trap.is_exception && trap.is_of_fetch) send_code(self, 0, trap.epc);
+  defer([=, counted = self.counted.get(), x = registers_of(self)] { counted->take_trap(trap, x); });
 }
 
 void on_reset_or_end(processor_t &processor) {
@@ -184,57 +183,71 @@ known_word decode_past_catch_all(processor_t &processor, insn_t insn) {
   const insn_desc_t &real = is_custom                  ? *find(custom)
                             : find(base) != base.end() ? *find(base)
                                                        : insn_desc_t::illegal_instruction;
+  auto word = static_cast<uint32_t>(insn.bits());
   return {insn.bits(),
           real.func(static_cast<int>(xlen), processor.extension_enabled('E'),
                     processor.get_log_commits_enabled()),
-          is_custom || rvp_ends_block(static_cast<uint32_t>(insn.bits()), xlen)};
+          is_custom || rvp_ends_block(word, xlen), is_custom || rvp_needs_registers(word, xlen)};
 }
 
-/* Keeps an instruction's bytes. Any other cached instruction whose bytes lay there must be fetched
- * again. */
-void keep_bytes(hart &self, decode_cache &cache, insn_t insn, reg_t pc) {
-  constexpr reg_t longest = sizeof(insn_bits_t);
-  insn_bits_t bits = to_le(insn.bits());
-  auto length = static_cast<reg_t>(insn.length());
-  std::memcpy(&self.code[pc % cached_bytes], &bits, length);
-  for (reg_t offset = 2; offset < longest; offset += 2) {
-    icache_entry_t &before = cache[cache_index(pc - offset)];
-    if (static_cast<reg_t>(before.data.insn.length()) > offset) before.tag = ~reg_t{0};
-    if (offset < length) cache[cache_index(pc + offset)].tag = ~reg_t{0};
-  }
+const known_word &look_up(hart &self, insn_t insn, reg_t pc) {
+  auto is_it = [&](const known_word &known) { return known.run && known.word == insn.bits(); };
+  known_word &here = self.by_address[pc / 2 % self.by_address.size()];
+  if (is_it(here)) return here;
+  known_word &anywhere = self.by_hash[insn.bits() * 0x9e3779b97f4a7c15 >> 50];
+  if (!is_it(anywhere)) anywhere = decode_past_catch_all(*self.processor, insn);
+  return here = anywhere;
 }
 
-reg_t catch_all(processor_t *processor, insn_t insn, reg_t pc) {
+insn_func_t function_for(const known_word &known, reg_t pc) {
+  auto length = static_cast<reg_t>(insn_t(known.word).length());
+  if (!known.ends_block && pc % kept_code_bytes + length < kept_code_bytes) return known.run;
+  if (known.needs_registers || length > 4) return run_and_report;
+  return length == 2 ? run_and_append<2> : run_and_append<4>;
+}
+
+reg_t cache_and_run(insn_func_t run, processor_t *processor, insn_t insn, reg_t pc) {
+  cache_of(*processor->get_mmu())[cache_index(pc)].data.func = run;
+  return run(processor, insn, pc);
+}
+
+[[gnu::noinline]] reg_t catch_new(processor_t *processor, insn_t insn, reg_t pc) {
   hart &self = hart_of(processor);
   /* Debug mode jumps without a trace, and runs uncached. */
   bool is_debugged = processor->get_state()->debug_mode;
-  if (!self.is_placed || is_debugged) self.block.pc = pc & self.xlen_mask;
+  if (!self.is_placed || is_debugged)
+    defer([=, counted = self.counted.get(), x = registers_of(self)] { counted->start_at(pc, x); });
   if (!self.is_placed) rvp::watch_traps(*processor, on_trap, on_reset_or_end);
   self.is_placed = true;
 
-  known_word &known = self.words[insn.bits() * 0x9e3779b97f4a7c15 >> 50];
-  if (!known.run || known.word != insn.bits()) known = decode_past_catch_all(*processor, insn);
-  decode_cache &cache = cache_of(*processor->get_mmu());
-  keep_bytes(self, cache, insn, pc);
-  bool is_at_edge = pc % cached_bytes + static_cast<reg_t>(insn.length()) >= cached_bytes;
-  insn_func_t run =
-      known.ends_block || is_at_edge || is_debugged ? wrapper_for(*processor, insn) : known.run;
+  const known_word &known = look_up(self, insn, pc);
+  send_code(self, insn, pc);
   self.wrapped[cache_index(pc)] = known.run;
-  cache[cache_index(pc)].data.func = run;
-  return run(processor, insn, pc);
+  insn_func_t run = self.cached[cache_index(pc)].run = function_for(known, pc);
+  return cache_and_run(is_debugged ? run_and_report : run, processor, insn, pc);
+}
+
+reg_t catch_all(processor_t *processor, insn_t insn, reg_t pc) {
+  const cached_word &last = running->cached[cache_index(pc)];
+  if (running->processor != processor || last.word != insn.bits() || !last.run ||
+      !running->is_placed || processor->get_state()->debug_mode) [[unlikely]]
+    return catch_new(processor, insn, pc);
+  return cache_and_run(last.run, processor, insn, pc);
 }
 
 } // namespace
 
-void rvp::watch(processor_t &processor, rvprof *profiler) {
-  running = (harts[&processor] = std::make_unique<hart>()).get();
-  running->processor = &processor;
-  running->xlen_mask = ~reg_t{0} >> (64 - processor.get_xlen());
-  running->block.size = sizeof running->block;
-  running->block.hart = processor.get_id();
-  running->block.xlen = processor.get_xlen();
-  running->block.x = &processor.get_state()->XPR[0];
-  destination = profiler;
+void rvp::prepare_to_watch(const rvprof *profiler) {
+  rvp_profiler_mark_kernel_calls(profiler, is_unusual_target);
+  for (size_t odd = 1; odd < RVP_PAGE_BYTES; odd += 2) is_unusual_target[odd] = true;
+}
+
+void rvp::watch(processor_t &processor) {
+  auto made = std::make_unique<hart>();
+  made->processor = &processor;
+  made->counted = std::make_unique<counted_hart>(processor.get_id(), processor.get_xlen());
+  harts.try_emplace(&processor, std::move(made)); /* The queue may point to an earlier one. */
+  switch_to(&processor);
 
   /* Two, since Spike makes the one for 16-bit words illegal while misa has those switched off. */
   insn_func_t run = catch_all;
@@ -243,5 +256,3 @@ void rvp::watch(processor_t &processor, rvprof *profiler) {
     list.insert(list.begin(), {low_bits, low_bits, run, run, run, run, run, run, run, run});
   processor.build_opcode_map();
 }
-
-bool rvp::reached_limit() { return limit_reached; }

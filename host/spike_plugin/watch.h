@@ -1,4 +1,4 @@
-/* Reports what a hart of Spike retires, block by block. */
+/* Queues what a hart of Spike retires, block by block. */
 #pragma once
 #include "rvprof.h"
 
@@ -6,10 +6,10 @@ class processor_t;
 
 namespace rvp {
 
-/* Sends the hart's instructions to the guest session's profiler. Throws std::bad_alloc. */
-void watch(processor_t &processor, rvprof *profiler);
+/* Asks an open profiler which jumps it needs the registers of. Call it first. */
+void prepare_to_watch(const rvprof *profiler);
 
-/* Whether the profiler has answered RVPROF_DONE. */
-bool reached_limit();
+/* Throws std::bad_alloc. */
+void watch(processor_t &processor);
 
 } // namespace rvp
