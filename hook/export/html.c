@@ -99,10 +99,12 @@ static bool write_side(const char *id, const struct rvp_diff_side *side, FILE *p
   return write_profile(side->profile, page, error);
 }
 
-static void write_timings(const struct rvp_timing_changes *timings, FILE *page) {
+/* `section` is the id of the part of the page that shows them. */
+static void write_timings(const struct rvp_timing_changes *timings, const char *section,
+                          FILE *page) {
   for (uint32_t i = 0; i < timings->count; i++) {
     const struct rvp_timing_change *change = &timings->items[i];
-    (void)fputs("<data hidden value=\"", page);
+    (void)fprintf(page, "<data hidden class=\"%s\" value=\"", section);
     for (int side = 0; side < RVP_SIDES; side++) {
       /* In hundredths, since a decimal point would depend on the locale. */
       (void)fprintf(page, "%s%.0Lf", side ? " " : "", 100 * rvp_value_number(change->values[side]));
@@ -114,10 +116,12 @@ static void write_timings(const struct rvp_timing_changes *timings, FILE *page) 
 }
 
 bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff_side *new,
-                          const struct rvp_timing_changes *timings, FILE *stream,
+                          const struct rvp_timing_changes *timings,
+                          const struct rvp_timing_changes *data, FILE *stream,
                           struct rvp_error *error) {
   const char *rest = write_start(rvp_diff_html, stream);
-  write_timings(timings, stream);
+  write_timings(timings, "timings", stream);
+  write_timings(data, "data", stream);
   if (!write_side("old", old, stream, error) || !write_side("new", new, stream, error))
     return false;
   (void)fputs(rest, stream);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "profile/data.h"
 #include "profile/load.h"
 #include "profile/lookup.h"
 
@@ -120,6 +121,33 @@ static void add_traps(struct lister *lister) {
   lister->subject = "";
 }
 
+/* Variables of one name count together. */
+static void add_datum(struct lister *lister, const struct rvp_datum *datum) {
+  const struct {
+    const char *field;
+    struct rvp_value value;
+  } figures[] = {{"loads", integer(datum->traffic.loads, true)},
+                 {"stores", integer(datum->traffic.stores, true)},
+                 {"cycles", integer(datum->traffic.cycles, lister->profile->has_cycles)}};
+  char *subject;
+  if (asprintf(&subject, rvp_data_kind_of(datum) == RVP_VARIABLE ? "[variable %s]" : "%s",
+               datum->name) < 0) {
+    lister->out_of_memory = true;
+    return;
+  }
+  lister->subject = subject;
+  for (size_t i = 0; i < RVP_LENGTH(figures); i++) {
+    const struct rvp_timing *known = rvp_timings_find(lister->timings, subject, figures[i].field);
+    if (known)
+      lister->timings->items[known - lister->timings->items].value.integer +=
+          figures[i].value.integer;
+    else
+      add(lister, figures[i].field, figures[i].value, false);
+  }
+  lister->subject = "";
+  free(subject);
+}
+
 bool rvp_timings_build(struct rvp_timings *timings, const struct rvp_profile *profile) {
   *timings = (struct rvp_timings){.texts = rvp_profile_new()};
   struct lister lister = {.timings = timings, .profile = profile};
@@ -130,6 +158,8 @@ bool rvp_timings_build(struct rvp_timings *timings, const struct rvp_profile *pr
     for (uint32_t i = 0; profile->task_instance_count && i < load.count; i++)
       add_share(&lister, &load, i);
     add_traps(&lister);
+    timings->first_of_data = timings->count;
+    for (uint32_t i = 0; i < profile->datum_count; i++) add_datum(&lister, &profile->data[i]);
   }
   free(load.shares);
   return ok && !lister.out_of_memory;

@@ -1,6 +1,5 @@
-/* The figures of tasks, trap causes and request lines, under the names that budgets and diffs
- * share.
- */
+/* The figures of tasks, trap causes, request lines and data, under the names that budgets and diffs
+ * share. */
 #pragma once
 #include "profile/columns.h"
 
@@ -13,6 +12,7 @@ struct rvp_timings {
     bool is_headline; /* Worth a row in a diff. */
   } *items;
   uint32_t count;
+  uint32_t first_of_data;    /* Those of --data come last. */
   bool has_all_causes;       /* So a cause that is not listed never happened. */
   struct rvp_profile *texts; /* Owns the subjects and the fields. */
   struct rvp_map index;

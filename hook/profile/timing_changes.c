@@ -84,6 +84,40 @@ bool rvp_timing_changes_find(struct rvp_timing_changes *changes,
   return true;
 }
 
+/* Data that a run does not list was not touched in it. */
+static bool add_data(struct rvp_timing_changes *changes, const struct rvp_timings *timings,
+                     bool have_cycles) {
+  static const struct rvp_value none = {RVP_INTEGER, true, .integer = 0};
+  bool ok = true;
+  for (int side = 0; side < RVP_SIDES; side++) {
+    for (uint32_t i = timings[side].first_of_data; ok && i < timings[side].count; i++) {
+      const struct rvp_timing *own = &timings[side].items[i];
+      const struct rvp_timing *other = rvp_timings_find(&timings[!side], own->subject, own->field);
+      if (!have_cycles && strcmp(own->field, "cycles") == 0) continue;
+      if (side == RVP_NEW)
+        ok = add(changes, own->subject, own->field, other ? other->value : none, own->value);
+      else if (!other)
+        ok = add(changes, own->subject, own->field, own->value, none);
+    }
+  }
+  return ok;
+}
+
+bool rvp_data_changes_find(struct rvp_timing_changes *changes,
+                           const struct rvp_comparison *comparison) {
+  const struct rvp_profile *old = comparison->profiles[RVP_OLD],
+                           *new = comparison->profiles[RVP_NEW];
+  if (!old->has_data || !new->has_data) return true;
+  struct rvp_timings timings[RVP_SIDES] = {0};
+  bool ok = rvp_timings_build(&timings[RVP_OLD], old) &&
+            rvp_timings_build(&timings[RVP_NEW], new) &&
+            add_data(changes, timings, old->has_cycles && new->has_cycles);
+  for (int side = 0; side < RVP_SIDES; side++) rvp_timings_free(&timings[side]);
+  if (changes->count)
+    qsort(changes->items, changes->count, sizeof *changes->items, by_falling_size);
+  return ok;
+}
+
 void rvp_timing_changes_free(struct rvp_timing_changes *changes) {
   for (uint32_t i = 0; i < changes->count; i++) free(changes->items[i].name);
   free(changes->items);

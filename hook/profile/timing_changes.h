@@ -1,4 +1,4 @@
-/* The figures of tasks and deadlines that differ between two profiles. */
+/* The figures of tasks, deadlines and data that differ between two profiles. */
 #pragma once
 #include "profile/compare.h"
 #include "profile/timing.h"
@@ -16,4 +16,9 @@ struct rvp_timing_changes {
 /* Only those that both profiles know, in one unit. False without memory. Free them either way. */
 bool rvp_timing_changes_find(struct rvp_timing_changes *changes,
                              const struct rvp_comparison *comparison);
+
+/* The same for the data, by falling change, if both profiles have it. */
+bool rvp_data_changes_find(struct rvp_timing_changes *changes,
+                           const struct rvp_comparison *comparison);
+
 void rvp_timing_changes_free(struct rvp_timing_changes *changes);

@@ -9,6 +9,7 @@
 struct rvp_inspected_block {
   const struct rvprof_block *block;
   uint32_t written_until[RVP_REGISTERS]; /* The end of the last instruction that may write each. */
+  uint64_t x[RVP_REGISTERS];             /* Before the next record, as far as the block tells. */
 };
 
 /* What retiring a record overwrites. */
@@ -45,6 +46,40 @@ static uint64_t block_register(const struct rvprof_block *block, uint64_t value)
   return block->xlen == 32 ? (uint32_t)value : value;
 }
 
+/* A bit for each register that an instruction may write. */
+static uint32_t written_by(uint32_t word, const struct rvp_instruction *instruction) {
+  /* Some of these two classes write an integer register, although the decoder names none. */
+  bool may_write_rd =
+      instruction->class == RVP_CLASS_FLOAT || instruction->class == RVP_CLASS_VECTOR;
+  unsigned rd = may_write_rd ? word >> 7 & 31 : instruction->rd;
+  return (1U << rd | instruction->may_write | (instruction->micro_operations ? 1U << RVP_SP : 0)) &
+         ~1U;
+}
+
+/* What a register holds at an offset, if nothing writes it from there on. */
+static uint64_t final_value(const struct rvp_inspected_block *inspected, unsigned reg,
+                            uint64_t offset) {
+  const struct rvprof_block *block = inspected->block;
+  return block->x && inspected->written_until[reg] <= offset ? block_register(block, block->x[reg])
+                                                             : RVP_UNKNOWN;
+}
+
+/* An address is often made just before its use, in a register that is soon written again. */
+static void step_through(struct rvp_inspected_block *inspected, const struct rvp_code *code) {
+  const struct rvp_instruction *instruction = &code->instruction;
+  uint64_t source = RVP_UNKNOWN, offset = rvp_code_next(code) - inspected->block->pc;
+  if (instruction->effect == RVP_EFFECT_UPPER)
+    source = instruction->base == RVP_BASE_PC ? code->pc : 0;
+  if (instruction->effect == RVP_EFFECT_ADD) source = inspected->x[instruction->rs1];
+  for (uint32_t written = written_by(code->word, instruction); written; written &= written - 1) {
+    unsigned reg = (unsigned)__builtin_ctz(written);
+    inspected->x[reg] =
+        source == RVP_UNKNOWN
+            ? final_value(inspected, reg, offset)
+            : block_register(inspected->block, source + (uint64_t)(int64_t)instruction->immediate);
+  }
+}
+
 /* What the base register held before the block's last instruction. */
 static uint64_t base_at_end(const struct rvp_hart_state *hart, const struct rvprof_block *block,
                             const struct rvp_instruction *last, unsigned base) {
@@ -66,12 +101,10 @@ static uint64_t base_of(const struct rvp_tracker *tracker, const struct rvprof_r
   if (!base) return 0;
   if (!inspected) return base == record->rd % RVP_REGISTERS ? before->rd_value : hart->x[base];
   const struct rvprof_block *block = inspected->block;
-  uint64_t offset = record->pc - block->pc;
-  if (offset + code->instruction.length >= block->length)
-    return base_at_end(hart, block, &code->instruction, base);
-  return block->x && inspected->written_until[base] <= offset
-             ? block_register(block, block->x[base])
-             : RVP_UNKNOWN;
+  bool is_last = rvp_code_next(code) - block->pc >= block->length;
+  return is_last && inspected->x[base] == RVP_UNKNOWN
+             ? base_at_end(hart, block, &code->instruction, base)
+             : inspected->x[base];
 }
 
 /* What the latest record was charged. A sleep before it is the wfi's. */
@@ -135,7 +168,10 @@ inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   open_fast_paths(tracker);
   enum rvprof_status status = rvp_retire(tracker, record);
   close_fast_paths(tracker);
-  if (status == RVPROF_OK) look_after(tracker, record, &before);
+  if (status != RVPROF_OK) return status;
+  look_after(tracker, record, &before);
+  if (tracker->inspection.block)
+    step_through(tracker->inspection.block, rvp_latest_code(tracker, tracker->hart));
   return status;
 }
 
@@ -180,20 +216,17 @@ static bool has_inner_access(const struct rvprof_block *block) {
 
 __attribute__((noinline)) static enum rvprof_status inspect_each(struct rvp_tracker *tracker,
                                                                  struct rvprof_block *block) {
-  struct rvp_inspected_block inspected = {block, {0}};
+  struct rvp_inspected_block inspected = {.block = block};
   struct rvp_isa isa = {.xlen = block->xlen, .zcmp = tracker->codes.has_zcm};
   for (uint32_t offset = 0; offset < block->length;) {
     uint32_t word = word_in(block, offset);
     struct rvp_instruction instruction = rvp_decode(word, isa);
     offset += rvp_instruction_length(word);
-    /* Some of these two classes write an integer register, although the decoder names none. */
-    bool may_write_rd =
-        instruction.class == RVP_CLASS_FLOAT || instruction.class == RVP_CLASS_VECTOR;
-    inspected.written_until[may_write_rd ? word >> 7 & 31 : instruction.rd] = offset;
-    if (instruction.micro_operations) inspected.written_until[RVP_SP] = offset;
-    for (uint32_t others = instruction.may_write; others; others &= others - 1)
-      inspected.written_until[__builtin_ctz(others)] = offset;
+    for (uint32_t written = written_by(word, &instruction); written; written &= written - 1)
+      inspected.written_until[__builtin_ctz(written)] = offset;
   }
+  for (unsigned reg = 1; reg < RVP_REGISTERS; reg++)
+    inspected.x[reg] = final_value(&inspected, reg, 0);
   struct rvp_inspection *inspection = &tracker->inspection;
   inspection->block = &inspected;
   inspection->usual_record = RVP_UNKNOWN;

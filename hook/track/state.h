@@ -27,10 +27,10 @@ struct rvp_window {
 
 /* See inspect.h. */
 struct rvp_inspection {
-  bool is_due;                             /* The next record or block is to be inspected. */
-  uint64_t usual_record, usual_block;      /* What the tracker's would be. */
-  struct rvp_data_table *data;             /* Or NULL. */
-  const struct rvp_inspected_block *block; /* The one that the records come from, or NULL. */
+  bool is_due;                        /* The next record or block is to be inspected. */
+  uint64_t usual_record, usual_block; /* What the tracker's would be. */
+  struct rvp_data_table *data;        /* Or NULL. */
+  struct rvp_inspected_block *block;  /* The one that the records come from, or NULL. */
 };
 
 struct rvp_tracker {

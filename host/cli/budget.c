@@ -297,7 +297,7 @@ static bool is_timing(const struct rvp_budget *budget, const struct rvp_timings 
   return false;
 }
 
-/* The tasks or causes that match a pattern, as in "[task net*]". False if there are none. */
+/* The tasks, causes or data that match a pattern, as in "[task net*]". False if there are none. */
 static bool judge_tasks(const struct rvp_budget *budget, struct rvp_audit *audit, bool *ok,
                         struct rvp_error *error) {
   const struct rvp_timings *timings = audit->timings[RVP_NEW];
@@ -320,7 +320,8 @@ static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *aud
   if (!budget->subject) return judge(budget, audit, (struct subject){WHOLE_RUN, 0}, error);
   uint32_t hart = find_hart(audit->columns[RVP_NEW]->profile, budget->subject);
   if (hart != RVP_NONE) return judge(budget, audit, (struct subject){HART, hart}, error);
-  if (fnmatch("\\[@(task|interrupt|exception) *]", budget->subject, FNM_EXTMATCH) != 0)
+  if (fnmatch("\\[@(task|interrupt|exception|variable|stack|page) *]", budget->subject,
+              FNM_EXTMATCH) != 0)
     return judge_functions(budget, audit, error);
   bool ok = true;
   if (judge_tasks(budget, audit, &ok, error)) return ok;
@@ -328,7 +329,12 @@ static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *aud
   for (uint32_t i = 0; i < timings->count; i++)
     if (!i || timings->items[i].subject != timings->items[i - 1].subject)
       rvp_suggest_offer(&near, timings->items[i].subject);
-  return rvp_fail(error, "the profile has no such task or cause%s", rvp_suggest_text(&near, ""));
+  bool is_data = fnmatch("\\[@(variable|stack|page) *]", budget->subject, FNM_EXTMATCH) == 0;
+  if (is_data && !audit->columns[RVP_NEW]->profile->has_data)
+    return rvp_fail(error, "it has no data; each run needs --data for that");
+  return rvp_fail(
+      error, is_data ? "no such data was touched%s" : "the profile has no such task or cause%s",
+      rvp_suggest_text(&near, ""));
 }
 
 bool rvp_budget_check(const struct rvp_budget *budget, struct rvp_audit *audit,

@@ -40,9 +40,10 @@ static bool write_html(const struct rvp_diff_report *report, FILE *stream,
     uint32_t partner = comparison->partners[RVP_NEW][i];
     ids[RVP_NEW][i] = partner == RVP_NONE ? old_count + i : partner;
   }
-  bool ok = ids[RVP_OLD] && ids[RVP_NEW] ? rvp_export_html_diff(&sides[RVP_OLD], &sides[RVP_NEW],
-                                                                &report->timings, stream, error)
-                                         : rvp_fail_memory(error);
+  bool ok = ids[RVP_OLD] && ids[RVP_NEW]
+                ? rvp_export_html_diff(&sides[RVP_OLD], &sides[RVP_NEW], &report->timings,
+                                       &report->data, stream, error)
+                : rvp_fail_memory(error);
   free(ids[RVP_OLD]);
   free(ids[RVP_NEW]);
   return ok;
@@ -79,10 +80,12 @@ static int compare(const struct rvp_arguments *arguments, struct rvp_comparison 
   char *old = rvp_printable(paths[RVP_OLD]), *new = rvp_printable(paths[RVP_NEW]);
   struct rvp_diff_report report = {comparison, {old, new}, .rows = rows};
   bool ok = old && new && rvp_comparison_build(comparison) &&
-                    rvp_timing_changes_find(&report.timings, comparison)
+                    rvp_timing_changes_find(&report.timings, comparison) &&
+                    rvp_data_changes_find(&report.data, comparison)
                 ? write_report(&report, format, rvp_flag_value(arguments, "out"), &error)
                 : rvp_fail_memory(&error);
   rvp_timing_changes_free(&report.timings);
+  rvp_timing_changes_free(&report.data);
   rvp_comparison_free(comparison);
   free(old);
   free(new);

@@ -155,16 +155,17 @@ static bool write_text_section(const struct rvp_diff_report *report, size_t kind
   return true;
 }
 
-static bool write_text_timings(const struct rvp_diff_report *report, struct rvp_style style,
+static bool write_text_figures(const struct rvp_diff_report *report, const char *title,
+                               const struct rvp_timing_changes *changes, struct rvp_style style,
                                FILE *stream) {
-  uint32_t all = report->timings.count, shown = 0;
+  uint32_t all = changes->count, shown = 0;
   if (!all) return true;
-  (void)fputs("\nTasks and deadlines:\n", stream);
+  (void)fprintf(stream, "\n%s:\n", title);
   struct rvp_text_table table = {0};
   add_columns(&table, total_columns, RVP_LENGTH(total_columns));
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Figure");
   for (; shown < all && shown < report->rows; shown++) {
-    struct row row = timing_row(&report->timings.items[shown]);
+    struct row row = timing_row(&changes->items[shown]);
     add_row(&table, &row, RVP_LENGTH(total_columns));
   }
   if (!rvp_text_table_print(&table, style, stream)) return false;
@@ -196,7 +197,8 @@ bool rvp_diff_write_text(const struct rvp_diff_report *report, struct rvp_style 
   for (size_t kind = 0; ok && kind < RVP_LENGTH(section_titles); kind++)
     ok = write_text_section(report, kind, style, stream);
   if (!report->comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
-  return ok && write_text_timings(report, style, stream);
+  return ok && write_text_figures(report, "Tasks and deadlines", &report->timings, style, stream) &&
+         write_text_figures(report, "Data", &report->data, style, stream);
 }
 
 /* Nothing in a code span becomes markup, a link or a mention. Its fence must be longer than any run
@@ -255,13 +257,14 @@ static void write_markdown_section(const struct rvp_diff_report *report, size_t 
   if (shown < all) (void)fprintf(stream, "\nand %" PRIu32 " more\n", all - shown);
 }
 
-static void write_markdown_timings(const struct rvp_diff_report *report, FILE *stream) {
-  uint32_t all = report->timings.count, shown = 0;
+static void write_markdown_figures(const struct rvp_diff_report *report, const char *title,
+                                   const struct rvp_timing_changes *changes, FILE *stream) {
+  uint32_t all = changes->count, shown = 0;
   if (!all) return;
-  (void)fputs("\n#### Tasks and deadlines", stream);
+  (void)fprintf(stream, "\n#### %s", title);
   write_markdown_head(stream, "Figure", ":--", total_columns, RVP_LENGTH(total_columns));
   for (; shown < all && shown < report->rows; shown++) {
-    struct row row = timing_row(&report->timings.items[shown]);
+    struct row row = timing_row(&changes->items[shown]);
     write_markdown_row(stream, &row, RVP_LENGTH(total_columns));
   }
   if (shown < all) (void)fprintf(stream, "\nand %" PRIu32 " more\n", all - shown);
@@ -288,5 +291,6 @@ void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream)
   for (size_t kind = 0; kind < RVP_LENGTH(section_titles); kind++)
     write_markdown_section(report, kind, stream);
   if (!comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
-  write_markdown_timings(report, stream);
+  write_markdown_figures(report, "Tasks and deadlines", &report->timings, stream);
+  write_markdown_figures(report, "Data", &report->data, stream);
 }

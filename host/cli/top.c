@@ -45,8 +45,8 @@ static bool print_overview(const struct rvp_top *top) {
   putchar('\n');
   return rvp_print_functions(top->profile, top->metric, top->rows, stdout) &&
          print_line_functions(top, RVP_INLINED, "inlined function") &&
-         print_line_functions(top, RVP_PSEUDO, "mnemonic") && rvp_top_tasks(top) &&
-         rvp_top_held_up_calls(top) && rvp_top_interrupts_off(top) &&
+         print_line_functions(top, RVP_PSEUDO, "mnemonic") && rvp_top_data(top) &&
+         rvp_top_tasks(top) && rvp_top_held_up_calls(top) && rvp_top_interrupts_off(top) &&
          rvp_top_interrupt_latency(top) && rvp_top_handlers(top) && rvp_top_trap_causes(top) &&
          rvp_top_ecalls(top) && rvp_top_harts(top);
 }
@@ -89,18 +89,22 @@ static int print_report(const struct rvp_selection *selection,
       selection->profile, .metric = selection->metric, .rows = rows ? rows : UINT64_MAX,
       .is_filtered = selection->profile->totals[selection->metric] != selection->whole};
   struct rvp_words callers = rvp_flag_values(arguments, "callers"),
-                   callees = rvp_flag_values(arguments, "callees");
+                   callees = rvp_flag_values(arguments, "callees"),
+                   data = rvp_flag_values(arguments, "data");
   struct rvp_error error;
-  if (!require_neighbours(top.profile, callers, &error) ||
-      !require_neighbours(top.profile, callees, &error))
-    return rvp_complain(RVP_EXIT_FAILED, "%s: %s", selection->path, error.text);
+  bool are_known = require_neighbours(top.profile, callers, &error) &&
+                   require_neighbours(top.profile, callees, &error);
+  for (uint32_t i = 0; are_known && i < data.count; i++)
+    are_known = rvp_top_require_data(top.profile, data.items[i], &error);
+  if (!are_known) return rvp_complain(RVP_EXIT_FAILED, "%s: %s", selection->path, error.text);
   print_heading(selection);
   bool ok = rvp_edges_build(&top.edges, top.profile);
-  if (callers.count || callees.count)
+  if (callers.count || callees.count || data.count)
     ok = ok && print_neighbours(&top, callers, RVP_CALLERS) &&
          print_neighbours(&top, callees, RVP_CALLEES);
   else
     ok = ok && print_overview(&top);
+  for (uint32_t i = 0; ok && i < data.count; i++) ok = rvp_top_data_uses(&top, data.items[i]);
   rvp_edges_free(&top.edges);
   if (top.profile->warning_count || rvp_ending_note(top.profile)) putchar('\n');
   rvp_print_warnings(top.profile, stdout);
@@ -122,6 +126,7 @@ static const struct rvp_flag flags[] = {
     {"rows", 'n', "N", "the most rows in a table; 0 for all", "30"},
     {"callers", 0, "FUNCTION", "show FUNCTION's latency, stack use and callers", NULL},
     {"callees", 0, "FUNCTION", "show FUNCTION's latency, stack use and callees", NULL},
+    {"data", 0, "NAME", "show who loads and stores a variable, or what a function does", NULL},
     {"mnemonics", 0, NULL, "add a table of the costliest mnemonics", NULL},
     RVP_SELECTION_FLAGS,
 };

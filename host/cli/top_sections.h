@@ -2,6 +2,7 @@
  * after a blank line, and only if it has rows. False without memory. */
 #pragma once
 #include "profile/edges.h"
+#include "support/error.h"
 
 struct rvp_top {
   const struct rvp_profile *profile;
@@ -25,6 +26,13 @@ bool rvp_top_interrupts_off(const struct rvp_top *top);
 bool rvp_top_interrupt_latency(const struct rvp_top *top);
 bool rvp_top_handlers(const struct rvp_top *top);
 bool rvp_top_trap_causes(const struct rvp_top *top);
+
+/* In top_data.c. The last prints the functions that touch the data of this name, and the data that
+ * the functions of this name touch. The name must have passed the second. */
+bool rvp_top_data(const struct rvp_top *top);
+bool rvp_top_require_data(const struct rvp_profile *profile, const char *name,
+                          struct rvp_error *error);
+bool rvp_top_data_uses(const struct rvp_top *top, const char *name);
 
 bool rvp_top_ecalls(const struct rvp_top *top);
 

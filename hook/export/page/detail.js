@@ -51,6 +51,7 @@ class DetailPanel {
       part("Call latency", latencySummary(report, owner)),
       part("Longest calls", longestCalls(report, owner)),
       part("Trap duration", handler ? latencySummary(report, handler) : null),
+      part("Data", report.data.touchedBy(owner)),
       part("Instruction mix", mixTable(owner)),
       part("Hottest lines", hottestLines(report, owner, costs)),
       part("Hottest addresses", hottestAddresses(report, costs)),

@@ -26,7 +26,7 @@ function changeText(old, now) {
 
 // html.c writes each figure that changed as a data element, with both sides in hundredths.
 function showTimings(section) {
-  const rows = [...document.querySelectorAll("data")].map(({ textContent, value }) => ({
+  const rows = [...document.querySelectorAll(`data.${section.id}`)].map(({ textContent, value }) => ({
     name: textContent,
     sides: value.split(" ").map((hundredths) => hundredths / 100),
   }));
@@ -41,7 +41,7 @@ function showTimings(section) {
   };
   const figure = { title: "Figure", text: true, value: ({ name }) => name };
   const columns = [figure, ...SIDE_NAMES.map(side), growth];
-  const label = "Tasks and deadlines";
+  const label = section.querySelector("h2").textContent;
   section.append(new Table({ label, columns, rows, sortBy: "Change", pageSize: 25 }).element);
   section.hidden = !rows.length;
 }
@@ -76,7 +76,7 @@ class Comparison {
     const table = new ChangeTable(this, byId("functions"));
     showCards([...this.metrics.map((name) => this.#totalCard(name)), ...table.cards()]);
     this.flame = this.#flamePanel();
-    showTimings(byId("timings"));
+    for (const id of ["timings", "data"]) showTimings(byId(id));
     const metrics = chooser("Metric", this.metrics, this.metric, (metric) => {
       this.metric = metric;
       this.flame.setColumn(2 * metric + this.widths);

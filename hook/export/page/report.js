@@ -36,6 +36,7 @@ class Report {
     this.metric = profile.firstMetric;
     const columns = profile.metrics.map((_, metric) => metric);
     this.tree = new CallTree(columns.length, [{ profile, symbols: profile.functions, columns }]);
+    this.data = new DataUse(this);
     this.detail = new DetailPanel(this);
     const costOf = ({ cost }) => cost[profile.latencyUnit];
     const tasks = this.json.task_instances ?? [];
@@ -59,6 +60,7 @@ class Report {
     showWarnings(warningsOf(this.json));
     this.flame = this.#flamePanel();
     this.functionTable = new FunctionTable(this, byId("functions"));
+    this.data.show(byId("data"));
     showTimeline(this, byId("timeline"));
     if (this.history.bands.length) this.chart = new FlameChart(this, byId("history"));
     showDeadlines(this);
