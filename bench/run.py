@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "tracer": verilator_rows.tracer,
     "fst": verilator_rows.fst,
     "rv-profile": verilator_rows.rv_profile,
+    "vcd": verilator_rows.vcd,
     "reader": reader_rows.commit_log,
     "reader-l": reader_rows.disassembly_log,
     "reader-ibex": reader_rows.ibex_trace,

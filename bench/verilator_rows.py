@@ -1,10 +1,11 @@
 """Profiling Verilated cores: with rvprof's monitor, and by other means."""
 
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import host_instructions, words
+from measure import host_instructions, shell, words
 from support.cores import Cores
 from table import Row
 from workloads import ROUND, Bench, Unavailable
@@ -50,9 +51,13 @@ def picorv32(bench: Bench) -> Iterator[Row]:
     yield overhead(bench, "picorv32", "PicoRV32 with rvprof")
 
 
+def in_folder(bench: Bench, command: str) -> str:
+    return f"cd {words(bench.folder)} && {command}"
+
+
 def against_bare_ibex(bench: Bench, what: str, command: str, elf: Path, runs: int) -> Row:
-    in_folder = f"cd {words(bench.folder)} && {command}"
-    ours, bare = bench.seconds(in_folder, words(model(bench, "ibex", None), elf), runs=runs)
+    alone = words(model(bench, "ibex", None), elf)
+    ours, bare = bench.seconds(in_folder(bench, command), alone, runs=runs)
     return Row(what, "Ibex alone", ours / bare, "{}x", f"{ours:.2f} s, {bare:.2f} s")
 
 
@@ -70,16 +75,45 @@ def fst(bench: Bench) -> Iterator[Row]:
     yield against_bare_ibex(bench, "Alternative: an FST dump, time", command, elf, runs=3)
 
 
+def need_fst2vcd() -> None:
+    if not shutil.which("fst2vcd"):
+        raise Unavailable("fst2vcd is not installed")
+
+
 def rv_profile(bench: Bench) -> Iterator[Row]:
     program = Path(sys.executable).with_name("rv_profile")
     if not program.exists():
         raise Unavailable("rv-profile is not installed")
+    need_fst2vcd()
     elf = bench.calls(ROUND, "ibex")
     steps = [
-        words(model(bench, "ibex", None, fst=True), elf),
         words("cp", Path(__file__).with_name("ibex.wal"), "."),
         words("TMPDIR=.", program, "--elf", elf, "--fst", "waves.fst", "--cfg", "ibex.wal"),
         "grep -q fib flamegraph.svg",
     ]
+    dump = in_folder(bench, words(model(bench, "ibex", None, fst=True), elf))
+    dumping, theirs = bench.seconds(dump, in_folder(bench, " && ".join(steps)), runs=1)
+    fst = bench.folder / "waves.fst"
+    ours, converter, bare = bench.seconds(
+        f"{bench.live(elf)} --input {words(fst)}",
+        f"fst2vcd {words(fst)} >/dev/null",
+        words(model(bench, "ibex", None), elf),
+    )
     what = "Alternative: an FST dump and rv-profile, time"
-    yield against_bare_ibex(bench, what, " && ".join(steps), elf, runs=1)
+    both = dumping + theirs
+    yield Row(what, "Ibex alone", both / bare, "{}x", f"{both:.2f} s, {bare:.2f} s")
+    what = f"Reading that FST, {bench.counted():,} instructions, speed"
+    detail = f"{ours:.2f} s, {theirs:.2f} s; fst2vcd alone takes {converter:.2f} s"
+    yield Row(what, "rv-profile", theirs / ours, "{}x", detail, 20, 100, higher_is_better=True)
+
+
+def vcd(bench: Bench) -> Iterator[Row]:
+    need_fst2vcd()
+    elf = bench.calls(ROUND, "ibex")
+    dump = words(model(bench, "ibex", None, fst=True), elf)
+    shell(in_folder(bench, f"{dump} && fst2vcd waves.fst >waves.vcd"))
+    path = bench.folder / "waves.vcd"
+    ours, lines = bench.seconds(f"{bench.live(elf)} --input {words(path)}", words("wc", "-l", path))
+    what = f"Reading a VCD of {path.stat().st_size / 1e6:.0f} MB, {bench.counted():,} instructions"
+    path.unlink()
+    yield Row(what, "`wc -l`", ours / lines, "{}x", f"{ours:.2f} s, {lines:.2f} s")

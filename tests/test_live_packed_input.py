@@ -105,7 +105,7 @@ OTHER_FILES = [
     ("a bzip2", lambda: bz2.compress(log(500))),
     ("a zip", zipped),
     ("a tar", lambda: pack("gzip", tarred())),
-    ("an FST", lambda: struct.pack(">BQ", 0, 329) + bytes(321)),
+    ("an FST", lambda: pack("xz", struct.pack(">BQ", 0, 329) + bytes(321))),
     ("a gzip file inside", lambda: pack("zstd", pack("gzip", log(500)))),
     ("UTF-16", lambda: log(500).decode().encode("utf-16")),
     ("UTF-16.*UTF-16LE", lambda: log(500).decode().encode("utf-16-le")),

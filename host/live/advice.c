@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "readers/nearest.h"
+#include "rvfi/unknown.h"
 #include "session/session.h"
 #include "support/printable.h"
 
@@ -23,7 +24,7 @@ bool rvp_warn_of_faults(struct rvp_profile *profile, const struct rvp_trace_summ
         rvp_profile_warn(profile, rvp_doubt_of("long-lines", trace->long_lines),
                          "skipped %" PRIu64 " line%s longer than 1 MiB, the first at line %" PRIu64,
                          trace->long_lines, plural(trace->long_lines), trace->first_long_line);
-  return fine;
+  return rvp_rvfi_warn_of_unknown(profile, trace->unknown_valids, trace->unknown_pcs) && fine;
 }
 
 static const char *example_elf(const struct rvp_options *options) {

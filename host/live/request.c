@@ -11,6 +11,8 @@ enum {
   FORMAT,
   COLUMNS,
   CLOCK_PERIOD,
+  SCOPE,
+  SIGNALS,
   SPIKE_PLUGIN,
   TRACE_CALLS,
   ECHO,
@@ -32,6 +34,12 @@ static const struct rvp_flag own_flags[OWN_FLAG_COUNT] = {
     [CLOCK_PERIOD] = {.name = "clock-period",
                       .argument = "N",
                       .help = "turn a trace's times into cycles; N is in their unit"},
+    [SCOPE] = {.name = "scope",
+               .argument = "PATH",
+               .help = "the core in a waveform, such as top.core0; repeat it for more"},
+    [SIGNALS] = {.name = "signals",
+                 .argument = "LIST",
+                 .help = "a waveform's signals, such as valid=wb_valid,pc=wb_pc,clk=clock"},
     [SPIKE_PLUGIN] = {.name = "spike-plugin",
                       .help = "profile inside the Spike after --, with no log: much faster"},
     [TRACE_CALLS] = {.name = "trace-calls",
@@ -96,6 +104,7 @@ static void print_help(const struct rvp_command_line *line) {
        "  rvprof-live fw.elf --spike-plugin --top -- spike --isa=rv32imc fw.elf\n"
        "  spike --log-commits fw.elf 2>&1 | rvprof-live fw.elf -o out\n"
        "  rvprof-live boot.elf app.elf@0x20000 --input trace_core_00000000.log\n"
+       "  rvprof-live fw.elf --input dump.vcd\n"
        "  rvprof-live fw.elf --input spike.log.gz --trace-calls --echo | less");
 }
 
@@ -135,6 +144,8 @@ static bool set_own(struct rvp_request *request, int flag, const char *value,
     request->given.columns = &request->columns;
     return rvp_parse_columns(value, &request->columns, error);
   case CLOCK_PERIOD: return set_clock_period(request, value, error);
+  case SCOPE: return rvp_request_scope(&request->waves, value, error);
+  case SIGNALS: return rvp_request_signals(&request->waves, value, error);
   case SPIKE_PLUGIN: return request->spike_plugin = true;
   case TRACE_CALLS: return request->trace_calls = true;
   case ECHO: return request->echo = true;
@@ -205,6 +216,11 @@ enum rvprof_status rvp_request_parse(struct rvp_request *request, char **argumen
   free(flags);
   if (status != RVPROF_OK || request->answered) return status;
   if (request->given.columns && !imply_format(request, "--columns", "plain", error))
+    return RVPROF_USAGE;
+  request->given.waves = &request->waves;
+  if (!rvp_resolve_roles(&request->waves, options, error) ||
+      (request->waves.scope_count && !imply_format(request, "--scope", "vcd", error)) ||
+      (request->waves.assignment_count && !imply_format(request, "--signals", "vcd", error)))
     return RVPROF_USAGE;
   return is_consistent(request, error) ? RVPROF_OK : RVPROF_USAGE;
 }

@@ -3,6 +3,7 @@
 #include "options/options.h"
 #include "readers/columns.h"
 #include "readers/reader.h"
+#include "readers/wave_request.h"
 
 /* An option of the shared table, as a flag gave it. */
 struct rvp_setting {
@@ -16,6 +17,7 @@ struct rvp_request {
   const struct rvp_trace_format *format; /* NULL: recognise it. */
   struct rvp_trace_givens given;         /* Without the image. */
   struct rvp_layout columns;
+  struct rvp_wave_request waves;
   bool trace_calls, echo, spike_plugin;
   bool answered;                /* It was --help or --version, and nothing is left to do. */
   struct rvp_setting *settings; /* The caller frees them, also after a failure. */

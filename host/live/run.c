@@ -8,6 +8,7 @@
 #include "live/call_trace.h"
 #include "live/console.h"
 #include "live/counter.h"
+#include "live/fst.h"
 #include "live/signals.h"
 #include "session/display.h"
 #include "session/session.h"
@@ -79,6 +80,22 @@ static bool count_records(void *context, const struct rvprof_record *records, si
   return !run->counted_enough && !rvp_stop_signal();
 }
 
+static void count_events(void *context, unsigned counter, uint64_t amount) {
+  struct run *run = context;
+  rvp_counter_settle(run->counter);
+  rvprof_count(run->profiler, counter, amount);
+}
+
+static void request_interrupts(void *context, uint32_t hart, uint64_t lines, uint64_t cycle) {
+  struct run *run = context;
+  rvp_counter_settle(run->counter);
+  rvprof_request_interrupts(run->profiler, hart, lines, cycle);
+}
+
+static bool is_truncated(const struct run *run) {
+  return run->input.is_truncated || rvp_trace_summary(run->trace).is_cut;
+}
+
 static void pass_text(void *context, struct rvp_text text) {
   (void)context;
   rvp_console_write(text.at, rvp_text_length(text));
@@ -90,10 +107,10 @@ static bool annotate(void *context, struct rvp_profile *profile) {
   const struct rvp_input *input = &run->input;
   bool fine = rvp_warn_of_faults(profile, &summary);
   if (profile->ending == RVP_ENDING_SIGNAL) fine &= rvp_session_warn_of_stop(profile, run->stopper);
-  if (!run->cut_short && input->is_truncated)
-    fine &= rvp_profile_warn(profile, rvp_doubt_of("input-truncated", 1),
-                             "%s: the %s file is truncated", input->name,
-                             rvp_packing_name(input->packing));
+  if (!run->cut_short && is_truncated(run))
+    fine &= rvp_profile_warn(
+        profile, rvp_doubt_of("input-truncated", 1), "%s: the %s file is truncated", input->name,
+        input->is_truncated ? rvp_packing_name(input->packing) : summary.format->name);
   return fine;
 }
 
@@ -138,9 +155,17 @@ static void read_input(struct run *run, const char *path) {
     fail(run, RVPROF_FAILED, &error);
     return;
   }
+  struct rvp_converter converter;
+  bool is_fst = rvp_is_fst(&run->input);
+  if (is_fst && !rvp_converter_start(&converter, &run->input, &error)) {
+    fail(run, RVPROF_FAILED, &error);
+    return;
+  }
   while (run->input.descriptor >= 0 && !wants_to_stop(run)) step(run);
   run->cut_short = run->input.descriptor >= 0;
   if (run->cut_short && !rvp_input_drain(&run->input, run->trace, &error))
+    fail(run, RVPROF_FAILED, &error);
+  if (is_fst && !rvp_converter_end(&converter, run->input.name, wants_to_stop(run), &error))
     fail(run, RVPROF_FAILED, &error);
 }
 
@@ -171,7 +196,7 @@ static enum rvp_ending judge_ending(struct run *run) {
   if (run->status) return RVP_ENDING_FAILED;
   run->stopper = rvp_stop_signal();
   if (run->stopper) return RVP_ENDING_SIGNAL;
-  return run->input.is_truncated ? RVP_ENDING_FAILED : RVP_ENDING_FINISHED;
+  return is_truncated(run) ? RVP_ENDING_FAILED : RVP_ENDING_FINISHED;
 }
 
 static void read_trace(struct run *run, const struct rvp_request *request) {
@@ -239,7 +264,11 @@ int rvp_run(const struct rvp_request *request, rvprof *profiler) {
   run.trace = rvp_trace_new(&(struct rvp_trace_options){
       .format = request->format,
       .given = given,
-      .sink = {.records = count_records, .text = pass_text, .context = &run},
+      .sink = {.records = count_records,
+               .text = pass_text,
+               .count = count_events,
+               .requests = request_interrupts,
+               .context = &run},
       .xlen = rvp_profiler_progress(profiler).xlen,
       .echo = request->echo,
       .line_by_line = request->trace_calls,

@@ -13,6 +13,7 @@ enum {
 static char held[MOST_HELD + 1];
 
 #define SIGNATURE(offset, bytes) offset, sizeof(bytes) - 1, bytes
+#define AS_A_FILE "; give --input the file itself, since fst2vcd must seek in it"
 #define AS_UTF_8 "; convert it with iconv -t UTF-8 -f "
 
 static const struct kind {
@@ -29,8 +30,8 @@ static const struct kind {
     {SIGNATURE(0, "\x04\x22\x4d\x18"), "an lz4 file; pipe it in with lz4 -dc", true},
     {SIGNATURE(0, "!<arch>\n"), "an ar archive", true},
     {SIGNATURE(0, "%PDF-"), "a PDF document", true},
-    {SIGNATURE(0, "\0\0\0\0\0\0\0\1\x49"), "an FST waveform", true},
-    {SIGNATURE(0, "\xfe\0\0\0"), "a packed FST waveform", false},
+    {SIGNATURE(0, "\0\0\0\0\0\0\0\1\x49"), "an FST waveform" AS_A_FILE, true},
+    {SIGNATURE(0, "\xfe\0\0\0"), "an FST waveform" AS_A_FILE, false},
     {SIGNATURE(0, "BZh"), "a bzip2 file; pipe it in with bzip2 -dc", false},
     {SIGNATURE(0, "\x5d\0\0"), "an lzma file; pipe it in with xz -dc", false},
     {SIGNATURE(0, "\x1f\x8b"), "a gzip file inside another, or a damaged one", false},

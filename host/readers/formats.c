@@ -4,13 +4,13 @@
 #include "support/array.h"
 
 extern const struct rvp_trace_format rvp_spike_format, rvp_cva6_format, rvp_ibex_format,
-    rvp_rocket_format, rvp_plain_format;
+    rvp_rocket_format, rvp_vcd_format, rvp_plain_format;
 
 static const struct rvp_trace_format *const formats[] = {
     &rvp_spike_format,         &rvp_cva6_format,    &rvp_cva6_log.format, &rvp_ibex_format,
     &rvp_cv32e40p.format,      &rvp_veer.format,    &rvp_neorv32.format,  &rvp_rocket_format,
     &rvp_rocket_commit.format, &rvp_dromajo.format, &rvp_qemu.format,     &rvp_execlog.format,
-    &rvp_gem5.format,          &rvp_plain_format,
+    &rvp_gem5.format,          &rvp_vcd_format,     &rvp_plain_format,
 };
 _Static_assert(RVP_LENGTH(formats) <= RVP_MOST_FORMATS, "trace.c counts votes for each");
 

@@ -18,6 +18,18 @@ void rvp_emit_all(struct rvp_reading *reading, const struct rvprof_record *recor
   send(reading, records, count);
 }
 
+void rvp_emit_count(struct rvp_reading *reading, unsigned counter, uint64_t amount) {
+  rvp_send_batch(reading);
+  if (reading->sink.count && !reading->stopped)
+    reading->sink.count(reading->sink.context, counter, amount);
+}
+
+void rvp_emit_requests(struct rvp_reading *reading, uint32_t hart, uint64_t lines, uint64_t cycle) {
+  rvp_send_batch(reading);
+  if (reading->sink.requests && !reading->stopped)
+    reading->sink.requests(reading->sink.context, hart, lines, cycle);
+}
+
 void rvp_note_damage(struct rvp_reading *reading) {
   if (!reading->damaged_lines++) reading->first_damaged_line = reading->line;
 }

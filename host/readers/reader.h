@@ -18,6 +18,9 @@ struct rvp_sink {
   /* Bytes that are not trace, such as the program's output. */
   void (*text)(void *context, struct rvp_text text);
   void *context;
+  /* Optional. These are rvprof_count and rvprof_request_interrupts. */
+  void (*count)(void *context, unsigned counter, uint64_t amount);
+  void (*requests)(void *context, uint32_t hart, uint64_t lines, uint64_t cycle);
 };
 
 enum { RVP_BATCH = 128, RVP_MOST_FORMATS = 16 };
@@ -25,8 +28,9 @@ enum { RVP_BATCH = 128, RVP_MOST_FORMATS = 16 };
 /* What is known of an input beforehand. Each member may be zero, and all outlive the reading. */
 struct rvp_trace_givens {
   const struct rvp_image *image;
-  const struct rvp_layout *columns; /* --columns */
-  uint64_t clock_period;            /* --clock-period, as rvp_take_time gives it. */
+  const struct rvp_layout *columns;     /* --columns */
+  uint64_t clock_period;                /* --clock-period, as rvp_take_time gives it. */
+  const struct rvp_wave_request *waves; /* --scope and --signals */
 };
 
 /* One input being read. */
@@ -45,8 +49,10 @@ struct rvp_reading {
   uint64_t clock_phase;
 
   uint64_t damaged_lines, first_damaged_line;
+  uint64_t unknown_valids, unknown_pcs; /* For rvp_rvfi_warn_of_unknown. */
+  bool is_cut;                          /* The format shows that its writer did not finish. */
   const char *caveat;       /* A warning about this input, or NULL. It may lie in the state. */
-  const char *hint;         /* Static advice on an input whose profile is right, or NULL. */
+  const char *hint;         /* Advice on an input whose profile is right, or NULL. Likewise. */
   struct rvp_error refusal; /* Why the reader has given up, or "". */
 
   /* During `read_fast`, which passes no text on, records go to the sink in batches. */
@@ -67,6 +73,7 @@ struct rvp_trace_format {
   const char *description;
   const char *example; /* A typical line, or NULL. A refusal shows the nearest. */
   size_t state_size;
+  bool owns_blank_lines; /* Otherwise they pass through, as a program's output. */
 
   /* The first certain line decides the format. If none comes within 64 lines of the first possible
    * one, the format with the most possible lines wins, and of those the first in the table. Either
@@ -116,6 +123,10 @@ static inline void rvp_emit(struct rvp_reading *reading, const struct rvprof_rec
 
 /* Sends records on as they are, without `next_flags`. */
 void rvp_emit_all(struct rvp_reading *reading, const struct rvprof_record *records, size_t count);
+
+/* These two follow the records that have been emitted. */
+void rvp_emit_count(struct rvp_reading *reading, unsigned counter, uint64_t amount);
+void rvp_emit_requests(struct rvp_reading *reading, uint32_t hart, uint64_t lines, uint64_t cycle);
 
 /* Counts the current line for the warning about damaged lines. The reader still says what became of
  * its instruction, with a RVPROF_DAMAGED record or with RVPROF_AFTER_GAP in `next_flags`. */

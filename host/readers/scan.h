@@ -12,6 +12,10 @@ struct rvp_text {
 
 static inline size_t rvp_text_length(struct rvp_text text) { return (size_t)(text.end - text.at); }
 
+static inline struct rvp_text rvp_text_of(const char *string) {
+  return (struct rvp_text){string, string + strlen(string)};
+}
+
 /* Where `word` first stands, or NULL. */
 static inline const char *rvp_text_find(struct rvp_text text, const char *word) {
   return memmem(text.at, rvp_text_length(text), word, strlen(word));

@@ -98,6 +98,7 @@ static void read_line(struct rvp_trace *trace, struct rvp_text line) {
   struct rvp_text text = rvp_text_trimmed(line);
   if (reading->line == 1) rvp_take(&text, "\xef\xbb\xbf");
   const char *start = text.at < text.end ? read_text(trace, text) : NULL;
+  if (text.at == text.end && reading->format && reading->format->owns_blank_lines) start = text.at;
 
   const struct rvp_sink *sink = &trace->options.sink;
   if (start && !trace->options.echo) {
@@ -258,6 +259,9 @@ struct rvp_trace_summary rvp_trace_summary(const struct rvp_trace *trace) {
       .first_damaged_line = trace->reading.first_damaged_line,
       .long_lines = trace->long_lines,
       .first_long_line = trace->first_long_line,
+      .unknown_valids = trace->reading.unknown_valids,
+      .unknown_pcs = trace->reading.unknown_pcs,
+      .is_cut = trace->reading.is_cut,
       .ends_lines_with_cr = trace->ends_lines_with_cr,
       .caveat = trace->reading.caveat,
       .hint = trace->reading.hint,

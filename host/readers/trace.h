@@ -20,6 +20,8 @@ struct rvp_trace_summary {
   const char *first_line;                /* Its start; "" while all were blank. */
   uint64_t damaged_lines, first_damaged_line;
   uint64_t long_lines, first_long_line;
+  uint64_t unknown_valids, unknown_pcs;
+  bool is_cut;
   bool ends_lines_with_cr;             /* Alone, so nothing was read. */
   const char *caveat, *hint, *refusal; /* As in the reading, or NULL. */
   struct rvp_text sample;              /* The last lines before the first record, shortened. */
