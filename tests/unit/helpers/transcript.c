@@ -34,7 +34,8 @@ static void keep_text(void *context, struct rvp_text text) {
 struct transcript transcribe(struct rvp_trace_options options, const void *bytes, size_t length,
                              size_t first, size_t piece) {
   struct transcript transcript = {.text = strdup("")};
-  options.sink = (struct rvp_sink){keep_records, keep_text, &transcript};
+  options.sink =
+      (struct rvp_sink){.records = keep_records, .text = keep_text, .context = &transcript};
   struct rvp_trace *trace = rvp_trace_new(&options);
   if (!trace || !transcript.text) abort();
   for (size_t done = 0, size = first ? first : piece; done < length; done += size, size = piece) {
