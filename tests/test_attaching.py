@@ -61,7 +61,6 @@ def test_picorv32s_own_testbench_unedited(installed, tmp_path):
     assert functions["irq"]["calls"] > 0 and functions["sieve"]["calls"] == 1
 
 
-@pytest.mark.slow
 def from_first_record(output):
     """The profile with its moments shifted, since two testbenches hold reset for unlike times."""
     [start, kind, *_] = output.json["history"][0]
@@ -75,6 +74,7 @@ def from_first_record(output):
     return profile | {"history": [[at - start, *rest] for at, *rest in profile["history"]]}
 
 
+@pytest.mark.slow
 def test_icarus_equals_verilator_on_picorv32s_own_testbench(installed, tmp_path):
     folder = shutil.copytree(PICORV32, tmp_path / "picorv32")
     run("make", "-C", folder, "firmware/firmware.hex", f"TOOLCHAIN_PREFIX={TOOLCHAIN}")

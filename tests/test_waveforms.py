@@ -110,7 +110,8 @@ CORE_FIRMWARE = {
 }
 
 
-@pytest.mark.parametrize("core", [pytest.param("ibex", marks=pytest.mark.slow), "picorv32"])
+@pytest.mark.slow
+@pytest.mark.parametrize("core", CORE_FIRMWARE)
 def test_verilators_fst_with_sleep_traps_and_latency(programs, cores, tmp_path, core):
     names, flags = CORE_FIRMWARE[core]
     sources = [SOURCES / name for name in names]
