@@ -64,7 +64,7 @@ def test_source_lines(programs, timed):
         counts[int(line)] += timed.counts[pc]
         cycles[int(line)] += timed.counts[pc] * timed.cycles_at(pc)
     listing = annotate(programs, timed.folder, "divide")[0].split("\n\n")[1]
-    rows = re.findall(r"(?m)^ *(\d+) +(\d+) +([\d.]+) +\S+% +main.c:(\d+)  (.*)", listing)
+    rows = re.findall(r"(?m)^ *(\d+) +(\d+) +([\d.]+) +\S+% .* main.c:(\d+)  (.*)", listing)
     assert rows == [
         (str(n), str(cycles[line]), f"{cycles[line] / n:.2f}", str(line), SOURCE[line - 1].strip())
         for line, n in sorted(counts.items())

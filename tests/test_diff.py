@@ -97,7 +97,9 @@ def test_markdown_has_the_same_figures(programs, pair, tmp_path):
     diff(programs, *pair, "-o", tmp_path / "comment.md")
     text = (tmp_path / "comment.md").read_text()
     assert text == diff(programs, *pair, "--format=markdown")
-    tables = [[row[2:] + row[:2] for row in table] for table in markdown_tables(text)[1:]]
+    _, causes, *functions = markdown_tables(text)
+    tables = [[row[1:] + row[:1] for row in causes]]
+    tables += [[row[2:-1] + row[:2] + row[-1].split() for row in table] for table in functions]
     assert tables == list(sections(diff(programs, *pair)).values())[1:]
 
 
@@ -107,8 +109,8 @@ def test_markdown_has_the_same_figures(programs, pair, tmp_path):
 )
 def test_a_name_stays_text_in_markdown(programs, pair, tmp_path, name):
     new = renamed(pair[1], tmp_path / "`<b>.json", notify=name)
-    _, _, appeared, _ = markdown_tables(diff(programs, pair[0], new, "--format=markdown"))
-    assert [(row[0], row[-1]) for row in appeared] == [(name, "1")]
+    *_, appeared, _ = markdown_tables(diff(programs, pair[0], new, "--format=markdown"))
+    assert [(row[0], row[-2]) for row in appeared] == [(name, "1")]
 
 
 def test_errors(programs, pair, tmp_path):

@@ -229,9 +229,10 @@ def test_csv_has_rank_and_the_fields_of_the_json(timed, export):
     functions = {function["address"]: function for function in timed.output.json["functions"]}
     for row in rows:
         function = functions[row["address"]]
+        function |= {f"cycles_by_cause.{c}": n for c, n in function["cycles_by_cause"].items()}
         assert row == {column: cell(function[column]) for column in row}
     nested = {"id", "elf", "namesake", "latency_sum", "latency_buckets", "callers", "callees"}
-    nested |= {"standing", "aliases"}
+    nested |= {"standing", "aliases", "cycles_by_cause"}
     assert set(function) - set(row) == nested | {"time_self_ns", "time_total_ns"}
 
 

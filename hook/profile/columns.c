@@ -39,7 +39,8 @@ enum figure {
   CONTAINMENT,
   CALLER_COUNT,
   CONTAINED_IN,
-  MIX /* The argument is a class. */
+  BY_CAUSE, /* The argument is a cause. */
+  MIX       /* The argument is a class. */
 };
 
 struct definition {
@@ -89,6 +90,7 @@ static bool is_absent(const struct rvp_profile *profile, struct definition defin
   case SELF:
   case TOTAL: return !rvp_has_metric(profile, definition.argument);
   case IPC: return !profile->has_cycles;
+  case BY_CAUSE: return !profile->has_causes;
   case SELF_TIME:
   case TOTAL_TIME: return !rvp_has_time(profile);
   default: return false;
@@ -116,7 +118,8 @@ static bool find_trap_figures(struct rvp_columns *columns) {
 
 bool rvp_columns_build(struct rvp_columns *columns, const struct rvp_profile *profile) {
   *columns = (struct rvp_columns){.profile = profile};
-  bool ok = rvp_edges_build(&columns->edges, profile) && find_trap_figures(columns);
+  bool ok = rvp_edges_build(&columns->edges, profile) && find_trap_figures(columns) &&
+            rvp_causes_build(&columns->causes, profile);
   for (size_t i = 0; ok && i < RVP_LENGTH(before_costs); i++)
     ok = add_column(columns, "", before_costs[i]);
   for (unsigned metric = 0; ok && metric < profile->metric_count; metric++) {
@@ -130,6 +133,10 @@ bool rvp_columns_build(struct rvp_columns *columns, const struct rvp_profile *pr
     ok = add_column(columns, "mix_", (struct definition){rvp_class_names[i], RVP_INTEGER, MIX, i});
   for (size_t i = 0; ok && i < RVP_LENGTH(after_mix); i++)
     ok = add_column(columns, "", after_mix[i]);
+  columns->first_cause = columns->count;
+  for (unsigned i = 0; ok && i < RVP_CYCLE_CAUSES; i++)
+    ok = add_column(columns, RVP_CAUSE_PREFIX,
+                    (struct definition){rvp_cycle_cause_names[i], RVP_INTEGER, BY_CAUSE, i});
   return ok;
 }
 
@@ -137,6 +144,7 @@ void rvp_columns_free(struct rvp_columns *columns) {
   for (uint32_t i = 0; i < columns->count; i++) free(columns->columns[i].name);
   free(columns->columns);
   free(columns->handlers);
+  free(columns->causes.functions);
   rvp_edges_free(&columns->edges);
   *columns = (struct rvp_columns){0};
 }
@@ -204,6 +212,7 @@ struct rvp_value rvp_columns_value(const struct rvp_columns *columns, uint32_t c
     return text(!knows_containment || neighbours->container == RVP_NONE
                     ? NULL
                     : profile->functions[neighbours->container].name);
+  case BY_CAUSE: return integer(columns->causes.functions[function].cycles[wanted->argument], true);
   case MIX: break;
   }
   return integer(of->mix[wanted->argument], true);

@@ -4,10 +4,14 @@
  *   time_self_ns time_total_ns
  *   completed_calls min_latency mean_latency max_latency p50_latency p95_latency p99_latency
  *   max_stack containment caller_count contained_in mix_integer mix_multiply ...
- *   max_latency_at max_elapsed max_elapsed_at max_interrupts_off max_duration */
+ *   max_latency_at max_elapsed max_elapsed_at max_interrupts_off max_duration
+ *   cycles_by_cause.retiring cycles_by_cause.branch ... */
 #pragma once
+#include "profile/causes.h"
 #include "profile/edges.h"
 #include "profile/number.h"
+
+#define RVP_CAUSE_PREFIX "cycles_by_cause."
 
 enum rvp_value_type { RVP_TEXT, RVP_ADDRESS, RVP_INTEGER, RVP_REAL };
 
@@ -24,15 +28,18 @@ struct rvp_value {
 struct rvp_column {
   char *name;
   enum rvp_value_type type;
-  bool absent; /* The profile lacks the cycles or clock it needs: only profile.json lists it. */
+  bool absent; /* The profile lacks the cycles, causes or clock it needs: only profile.json lists
+                  it. */
   unsigned figure, argument; /* Private. */
 };
 
 struct rvp_columns {
   const struct rvp_profile *profile;
   struct rvp_edges edges;
+  struct rvp_causes causes;
   struct rvp_column *columns;
   uint32_t count;
+  uint32_t first_cause; /* The columns from here on are one object in profile.json. */
   struct {
     const struct rvp_latency *duration; /* Of the traps that it handled, or NULL. */
   } *handlers;                          /* For each function. */

@@ -61,7 +61,8 @@ static int larger_change_first(const void *left, const void *right) {
 /* Either index may be RVP_NONE. */
 static bool note_change(struct rvp_comparison *comparison, uint32_t old, uint32_t new) {
   const uint32_t indices[RVP_SIDES] = {old, new};
-  struct rvp_change change = {0};
+  static const struct rvp_by_cause none;
+  struct rvp_change change = {.by_cause = {&none, &none}};
   bool ran[RVP_SIDES] = {false, false};
   for (int side = 0; side < RVP_SIDES; side++) {
     if (indices[side] == RVP_NONE) continue;
@@ -70,6 +71,7 @@ static bool note_change(struct rvp_comparison *comparison, uint32_t old, uint32_
     uint32_t metric = comparison->metrics[side];
     ran[side] = true;
     change.function = function;
+    change.by_cause[side] = &comparison->causes[side].functions[indices[side]];
     change.figures[side] =
         (struct rvp_figures){function->self[metric], function->total[metric], function->calls};
   }
@@ -83,6 +85,8 @@ static bool note_change(struct rvp_comparison *comparison, uint32_t old, uint32_
 
 bool rvp_comparison_build(struct rvp_comparison *comparison) {
   bool ok = find_partners(comparison);
+  for (int side = 0; ok && side < RVP_SIDES; side++)
+    ok = rvp_causes_build(&comparison->causes[side], comparison->profiles[side]);
   for (uint32_t new = 0; ok &&new < comparison->profiles[RVP_NEW]->function_count; new ++)
     ok = note_change(comparison, comparison->partners[RVP_NEW][new], new);
   for (uint32_t old = 0; ok && old < comparison->profiles[RVP_OLD]->function_count; old++)
@@ -94,6 +98,9 @@ bool rvp_comparison_build(struct rvp_comparison *comparison) {
 }
 
 void rvp_comparison_free(struct rvp_comparison *comparison) {
-  for (int side = 0; side < RVP_SIDES; side++) free(comparison->partners[side]);
+  for (int side = 0; side < RVP_SIDES; side++) {
+    free(comparison->partners[side]);
+    free(comparison->causes[side].functions);
+  }
   free(comparison->changes);
 }

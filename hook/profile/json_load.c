@@ -99,6 +99,9 @@ static void read_field(struct rvp_json_reader *reader, const cJSON *object, enum
     number = is_none ? RVP_NO_ADDRESS : rvp_read_hexadecimal(reader, given);
     break;
   case RVP_AS_INDEX: number = is_none ? RVP_NONE : rvp_read_index(reader, given, targets); break;
+  case RVP_AS_CHOICE:
+    number = rvp_read_choice(reader, given, field->choices, field->choice_count);
+    break;
   case RVP_AS_FLAG:
     number = cJSON_IsTrue(given.item) != 0;
     (void)rvp_read_check(reader, field->presence == RVP_IF_SET || cJSON_IsBool(given.item),
@@ -422,6 +425,12 @@ static bool read_document(struct loader *loader) {
   if (!rvp_read_had_memory(reader, rvp_history_check(reader->profile, &is_balanced)) ||
       !rvp_read_check(reader, is_balanced, "history",
                       "has events that do not nest, or go back in time"))
+    return false;
+  bool stalls_fit;
+  if (!rvp_read_had_memory(reader, rvp_stalls_check(reader->profile, &stalls_fit)) ||
+      !rvp_read_check(reader,
+                      stalls_fit && reader->profile->has_causes <= reader->profile->has_cycles,
+                      "stalls", "exceed the cycles of their locations"))
     return false;
   const char *wrong = rvp_find_wrong_sum(reader->profile);
   return rvp_read_check(reader, !wrong, wrong, "do not sum to the totals");

@@ -145,14 +145,27 @@ static void add_identity(struct saver *saver, cJSON *row, const struct rvp_funct
   add(saver, row, "aliases", aliases);
 }
 
+/* As raw text, which saves two allocations for each cause of each function. */
+static cJSON *by_cause(const struct saver *saver, const struct rvp_by_cause *by) {
+  if (!saver->profile->has_causes) return cJSON_CreateNull();
+  char object[RVP_CYCLE_CAUSES * sizeof ",\"retiring\":18446744073709551615}"], *at = object;
+  for (unsigned cause = 0; cause < RVP_CYCLE_CAUSES; cause++) {
+    at = stpcpy(stpcpy(stpcpy(at, cause ? ",\"" : "{\""), rvp_cycle_cause_names[cause]), "\":");
+    at = rvp_put_decimal(at, by->cycles[cause]);
+  }
+  (void)stpcpy(at, "}");
+  return cJSON_CreateRaw(object);
+}
+
 static cJSON *function_row(struct saver *saver, uint32_t index) {
   const struct rvp_function *function = &saver->profile->functions[index];
   const struct rvp_neighbours *of = &saver->columns.edges.of[index];
   cJSON *row = cJSON_CreateObject();
   add(saver, row, "id", integer(saver->function_ids[index]));
-  for (uint32_t i = 0; i < saver->columns.count; i++)
+  for (uint32_t i = 0; i < saver->columns.first_cause; i++)
     add(saver, row, saver->columns.columns[i].name,
         value(rvp_columns_value(&saver->columns, i, index)));
+  add(saver, row, "cycles_by_cause", by_cause(saver, &saver->columns.causes.functions[index]));
   add(saver, row, "elf", reference(function->elf));
   add_identity(saver, row, function);
   add_histogram(saver, row, &function->latency);
@@ -196,6 +209,7 @@ static void add_field(struct saver *saver, cJSON *object, const struct rvp_store
     if (field->presence == RVP_IF_SET && !*(const bool *)at) return;
     item = cJSON_CreateBool(*(const bool *)at);
     break;
+  case RVP_AS_CHOICE: item = text(field->choices[rvp_number_at(row, field)]); break;
   case RVP_AS_TEXT:
   case RVP_AS_PATH: item = text(*(const char *const *)at); break;
   case RVP_AS_COST: item = cost(saver, at); break;
@@ -297,12 +311,14 @@ static char *put_field(const struct saver *saver, char *at, const struct rvp_sto
     return put_reference(at, field->target == RVP_FUNCTIONS
                                  ? rvp_look_up(saver->function_ids, (uint32_t)number)
                                  : (uint32_t)number);
+  if (field->type == RVP_AS_CHOICE)
+    return stpcpy(stpcpy(stpcpy(at, "\""), field->choices[number]), "\",");
   if (field->type == RVP_AS_ADDRESS) return at + sprintf(at, "\"0x%" PRIx64 "\",", number);
   if (!rvp_field_is_known(saver->profile, field)) return stpcpy(at, "null,");
   return stpcpy(rvp_put_decimal(at, number), ",");
 }
 
-/* A long list, whose rows are arrays of numbers in the order of their fields. */
+/* A long list, whose rows are arrays of numbers and fixed words, in the order of their fields. */
 static void write_arrays(const struct saver *saver, enum rvp_section_id id) {
   enum { LONGEST_ROW = 512 };
   (void)fprintf(saver->stream, ",\n\"%s\":[", rvp_sections[id].name);
@@ -440,6 +456,7 @@ static void write_document(struct saver *saver) {
 
   (void)fprintf(saver->stream, "{\"format_version\":%d", RVP_FORMAT_VERSION);
   write_member(saver, "totals", cost(saver, profile->totals));
+  write_member(saver, "cycles_by_cause", by_cause(saver, &saver->columns.causes.run));
   write_member(saver, "counters", counters);
   write_member(saver, "clock_hz", integer_if(profile->clock_hz, profile->clock_hz));
   write_member(saver, "has_stack_use", cJSON_CreateBool(profile->has_stack_use));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "profile/causes.h"
 #include "support/order.h"
 
 uint64_t *rvp_location_costs(const struct rvp_profile *profile) {
@@ -23,6 +24,11 @@ struct rvp_outcomes *rvp_location_outcomes(const struct rvp_profile *profile) {
     if (!of->targets) of->targets = &profile->targets[i];
     of->target_count += of->targets + of->target_count == &profile->targets[i];
   }
+  for (uint32_t i = 0; outcomes && i < profile->stall_count; i++) {
+    struct rvp_outcomes *of = &outcomes[profile->stalls[i].location];
+    if (!of->stalls) of->stalls = &profile->stalls[i];
+    of->stall_count += of->stalls + of->stall_count == &profile->stalls[i];
+  }
   return outcomes;
 }
 
@@ -34,7 +40,7 @@ int rvp_commonest_first(const void *a, const void *b) {
   return order ? order : rvp_compare(first->function, second->function);
 }
 
-/* How often each location ran, before a filter and after it. */
+/* The cost of each location, before a filter and after it. */
 struct change {
   const uint64_t *before, *after;
   size_t metrics;
@@ -59,6 +65,7 @@ static void refigure_branches(struct rvp_profile *profile, struct change change)
     bool is_constant = branch.executed == before && (!branch.taken || branch.taken == before);
     if (!after || (after != before && !is_constant)) continue;
     if (after != before) {
+      branch.cycles = rvp_share_of(branch.cycles, after, before);
       branch.executed = after;
       branch.taken = branch.taken ? after : 0;
     }
@@ -82,12 +89,49 @@ static void refigure_targets(struct rvp_profile *profile, struct change change) 
   profile->target_count = kept;
 }
 
+/* What a location's stalls were in all, and how much of that has been dealt with. */
+struct stalled {
+  uint64_t before, done;
+};
+
+/* Causes are not kept by stack either. The instructions that are left retire as the others did, and
+ * the rest of their cycles is divided as the location's stalls were. */
+static uint64_t stall_left(struct change change, const struct rvp_stall *stall,
+                           struct stalled *stalled) {
+  uint64_t before = change.before[stall->location * change.metrics + RVP_CYCLES];
+  uint64_t after = change.after[stall->location * change.metrics + RVP_CYCLES];
+  uint64_t retiring = rvp_share_of(before - stalled->before, runs_after(change, stall->location),
+                                   runs_before(change, stall->location));
+  uint64_t left = after > retiring ? after - retiring : 0;
+  if (left == stalled->before) return stall->cycles;
+  uint64_t given = rvp_share_of(left, stalled->done, stalled->before);
+  stalled->done += stall->cycles;
+  return rvp_share_of(left, stalled->done, stalled->before) - given;
+}
+
+static bool refigure_stalls(struct rvp_profile *profile, struct change change) {
+  struct stalled *stalled = calloc((size_t)profile->location_count + 1, sizeof *stalled);
+  if (!stalled) return false;
+  for (uint32_t i = 0; i < profile->stall_count; i++)
+    stalled[profile->stalls[i].location].before += profile->stalls[i].cycles;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < profile->stall_count; i++) {
+    struct rvp_stall stall = profile->stalls[i];
+    stall.cycles = stall_left(change, &stall, &stalled[stall.location]);
+    if (stall.cycles) profile->stalls[kept++] = stall;
+  }
+  profile->stall_count = kept;
+  free(stalled);
+  return true;
+}
+
 bool rvp_locations_refigure(struct rvp_profile *profile, const uint64_t *before) {
   uint64_t *after = rvp_location_costs(profile);
   if (!after) return false;
   struct change change = {before, after, profile->metric_count};
   refigure_branches(profile, change);
   refigure_targets(profile, change);
+  bool ok = refigure_stalls(profile, change);
   free(after);
-  return true;
+  return ok;
 }

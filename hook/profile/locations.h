@@ -9,7 +9,8 @@ uint64_t *rvp_location_costs(const struct rvp_profile *profile);
 struct rvp_outcomes {
   const struct rvp_branch *branch;  /* Or NULL. */
   const struct rvp_target *targets; /* Commonest first. */
-  uint32_t target_count;
+  const struct rvp_stall *stalls;
+  uint32_t target_count, stall_count;
 };
 
 /* One for each location. The caller frees them. NULL without memory. */

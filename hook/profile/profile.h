@@ -5,6 +5,7 @@
  * only if the pointers are equal. */
 #pragma once
 #include "isa/class.h"
+#include "profile/cycle_cause.h"
 #include "profile/event_kind.h"
 #include "profile/latency.h"
 #include "support/map.h"
@@ -77,6 +78,14 @@ struct rvp_location {
 struct rvp_branch {
   uint32_t location;
   uint64_t executed, taken;
+  uint64_t cycles; /* Of the stalls that it caused, its own and the next instruction's. */
+};
+
+/* The part of a location's cycles that has one cause. What no row has is RVP_ON_RETIRING. */
+struct rvp_stall {
+  uint32_t location;
+  enum rvp_cycle_cause cause;
+  uint64_t cycles;
 };
 
 /* One place that an indirect jump or call led to. Returns have none. */
@@ -260,6 +269,7 @@ struct rvp_profile {
   bool has_masking;   /* Every run could see when interrupts were masked. */
   bool has_branches;  /* Every run kept `branches` and `targets`. */
   bool has_data;      /* Every run had --data. */
+  bool has_causes;    /* Every run had cycles, and kept `stalls`. */
   uint32_t metric_count;
   const char *metric_names[RVP_MAX_METRICS];
   uint64_t totals[RVP_MAX_METRICS];
@@ -281,7 +291,8 @@ struct rvp_profile {
   /* These belong to locations, whatever the stack; see locations.h. */
   struct rvp_branch *branches;
   struct rvp_target *targets; /* Those of one jump stand together, commonest first. */
-  uint32_t branch_count, target_count;
+  struct rvp_stall *stalls;   /* Those of one location stand together. */
+  uint32_t branch_count, target_count, stall_count;
 
   struct rvp_datum *data; /* Busiest first. */
   struct rvp_data_access *accesses;

@@ -55,6 +55,11 @@ static void check_datum(struct rvp_json_reader *reader, const void *row) {
                        "is not variable, stack, page or unplaced");
 }
 
+static void check_stall(struct rvp_json_reader *reader, const void *row) {
+  (void)rvp_read_check(reader, ((const struct rvp_stall *)row)->cause != RVP_ON_RETIRING, "cause",
+                       "is no stall");
+}
+
 int rvp_longest_first(const void *a, const void *b) {
   const struct rvp_interrupts_off *first = a, *second = b;
   return first->longest != second->longest ? rvp_compare(second->longest, first->longest)
@@ -219,7 +224,9 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                       FIELDS({"location", AT(branch, location), TO(RVP_LOCATIONS), RVP_KEY,
                               .place = 1},
                              {"executed", AT(branch, executed), RVP_AS_COUNT, RVP_SUM, .place = 2},
-                             {"taken", AT(branch, taken), RVP_AS_COUNT, RVP_SUM, .place = 3})},
+                             {"taken", AT(branch, taken), RVP_AS_COUNT, RVP_SUM, .place = 3},
+                             {"cycles", AT(branch, cycles), RVP_AS_COUNT, RVP_SUM, RVP_NEEDS_CYCLES,
+                              .place = 4})},
     [RVP_TARGETS] = {"jump_targets", ROWS(targets, target_count), .filter = RVP_KEPT,
                      KNOWN_IF(has_branches), .compare = rvp_commonest_first,
                      FIELDS(
@@ -248,4 +255,11 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                 {"location", AT(execution, location), TO(RVP_LOCATIONS), RVP_KEY, .place = 2},
                 {"executed", AT(execution, executed), RVP_AS_COUNT, RVP_SUM, .place = 3},
                 {"taken", AT(execution, taken), RVP_AS_COUNT, RVP_SUM, .place = 4})},
+    [RVP_STALLS] = {"stalls", ROWS(stalls, stall_count), .filter = RVP_KEPT, KNOWN_IF(has_causes),
+                    .check = check_stall,
+                    FIELDS(
+                        {"location", AT(stall, location), TO(RVP_LOCATIONS), RVP_KEY, .place = 1},
+                        {"cause", AT(stall, cause), RVP_AS_CHOICE, RVP_KEY, .place = 2,
+                         .choices = rvp_cycle_cause_names, .choice_count = RVP_CYCLE_CAUSES},
+                        {"cycles", AT(stall, cycles), RVP_AS_COUNT, RVP_SUM, .place = 3})},
 };

@@ -27,6 +27,7 @@ enum rvp_section_id {
   RVP_TARGETS,
   RVP_DATA_ACCESSES,
   RVP_EXECUTIONS,
+  RVP_STALLS,
   RVP_SECTION_COUNT
 };
 
@@ -38,6 +39,7 @@ struct rvp_stored_field {
     RVP_AS_COUNT,
     RVP_AS_ADDRESS,
     RVP_AS_FLAG,
+    RVP_AS_CHOICE, /* An enum, saved as one of `choices`. */
     RVP_AS_TEXT,
     RVP_AS_PATH, /* As a key, only its base name counts. A merge keeps the path that sorts first. */
     RVP_AS_INDEX, /* Of a row of `target`. In its own section: the first key, and an earlier row. */
@@ -53,6 +55,8 @@ struct rvp_stored_field {
   int place; /* From 1, where a row of profile.json is an array. */
   enum rvp_section_id target;
   size_t length_offset;
+  const char *const *choices;
+  unsigned choice_count;
 };
 
 struct rvp_json_reader;

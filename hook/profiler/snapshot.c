@@ -144,7 +144,8 @@ static bool name_tasks(const struct rvp_symbolizer *symbolizer) {
 /* Adds all that refers to locations. */
 static bool add_code(struct rvp_symbolizer *symbolizer) {
   uint64_t *costs = rvp_snapshot_tree(symbolizer) ? rvp_location_costs(symbolizer->profile) : NULL;
-  bool ok = costs && rvp_snapshot_branches(symbolizer, costs);
+  bool ok =
+      costs && rvp_snapshot_branches(symbolizer, costs) && rvp_snapshot_stalls(symbolizer, costs);
   free(costs);
   rvp_symbolizer_forget_codes(symbolizer);
   return ok;

@@ -23,6 +23,9 @@ struct rvp_node_contexts {
 /* Adds the data and their accesses. The tree calls it, with the contexts of each node. */
 bool rvp_snapshot_data(struct rvp_symbolizer *symbolizer, const struct rvp_node_contexts *contexts);
 
+/* Adds the stalls, and what each branch cost. The branches must be there. */
+bool rvp_snapshot_stalls(const struct rvp_symbolizer *symbolizer, const uint64_t *costs);
+
 /* Adds the timeline, and the figures of traps and interrupts. */
 bool rvp_snapshot_time(struct rvp_symbolizer *symbolizer);
 

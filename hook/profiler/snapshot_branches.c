@@ -70,7 +70,7 @@ static bool add_branches(const struct gatherer *gatherer, const uint64_t *costs)
         !has_all_samples(gatherer, i))
       continue;
     struct rvp_branch branch = {i, executed,
-                                gatherer->taken[i] < executed ? gatherer->taken[i] : executed};
+                                gatherer->taken[i] < executed ? gatherer->taken[i] : executed, 0};
     if (!RVP_APPEND(profile->branches, profile->branch_count, &branch)) return false;
   }
   return true;

@@ -3,21 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/cause_text.h"
 #include "cli/disassembly.h"
 #include "cli/selection.h"
 #include "cli/source_files.h"
 #include "export/summary.h"
+#include "profile/locations.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 
 /* Lines that did not run are shown between those that did, unless there are more than this. */
 enum { LONGEST_GAP = 8 };
+enum { BAR_WIDTH = 20, MOST_TARGETS = 5 };
 
 struct annotation {
   struct rvp_profile *profile;
   uint32_t metric;
   uint64_t *costs;                           /* metric_count for each location. */
   struct rvp_instruction_text *instructions; /* For each location; NULL without objdump. */
+  struct rvp_outcomes *outcomes;             /* For each location. */
   struct rvp_map entries;                    /* A function, by its address. */
   struct rvp_source_files sources;
 
@@ -26,6 +30,8 @@ struct annotation {
   uint32_t *locations;
   uint32_t location_count;
   uint64_t sum[RVP_MAX_METRICS];
+  struct rvp_by_cause by_cause;
+  bool has_branches, has_targets, has_stalls;
 };
 
 static const uint64_t *cost_at(const struct annotation *annotation, uint32_t location) {
@@ -65,6 +71,38 @@ static void add_cost(struct rvp_text_table *table, const struct annotation *anno
   rvp_text_table_cell(table, "%s", rvp_format_percent(cost[metric], annotation->sum[metric]).text);
   if (rvp_has_time(profile))
     rvp_text_table_cell(table, "%s", rvp_format_time(cost[RVP_CYCLES], profile->clock_hz).text);
+}
+
+static void add_stalls_at(struct rvp_by_cause *by, const struct annotation *annotation,
+                          uint32_t location) {
+  const struct rvp_outcomes *of = &annotation->outcomes[location];
+  by->cycles[RVP_ON_RETIRING] += cost_at(annotation, location)[RVP_CYCLES];
+  for (uint32_t i = 0; i < of->stall_count; i++) {
+    by->cycles[of->stalls[i].cause] += of->stalls[i].cycles;
+    by->cycles[RVP_ON_RETIRING] -= of->stalls[i].cycles;
+  }
+}
+
+static void add_stalls(struct rvp_text_table *table, const struct annotation *annotation,
+                       const struct rvp_by_cause *by) {
+  if (annotation->has_stalls) rvp_text_table_cell(table, "%s", rvp_stall_list(*by).text);
+}
+
+static void add_branch(struct rvp_text_table *table, const struct annotation *annotation,
+                       uint32_t location) {
+  const struct rvp_profile *profile = annotation->profile;
+  const struct rvp_branch *branch = annotation->outcomes[location].branch;
+  if (!annotation->has_branches) return;
+  const char *none = profile->locations[location].instruction_class == RVP_CLASS_BRANCH ? "?" : "";
+  if (branch)
+    rvp_text_table_cell(table, "%" PRIu64 " (%s)", branch->taken,
+                        rvp_format_percent(branch->taken, branch->executed).text);
+  else
+    rvp_text_table_cell(table, "%s", none);
+  if (profile->has_causes && branch)
+    rvp_text_table_cell(table, "%" PRIu64, branch->cycles);
+  else if (profile->has_causes)
+    rvp_text_table_cell(table, "%s", none);
 }
 
 static void add_blanks(struct rvp_text_table *table, uint32_t but_for) {
@@ -124,15 +162,20 @@ static bool print_source(struct annotation *annotation) {
   if (!has_lines) return true;
   struct rvp_text_table table = {0};
   add_cost_columns(&table, annotation, "instructions");
+  if (annotation->has_stalls) rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "stalls");
   rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "line");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "source");
   for (uint32_t first = 0, end = 0; first < count; first = end) {
     const struct rvp_line *line = line_at(profile, locations[first]);
     uint64_t cost[RVP_MAX_METRICS] = {0};
-    for (; end < count && by_line(locations[first], locations[end], annotation) == 0; end++)
+    struct rvp_by_cause by = {0};
+    for (; end < count && by_line(locations[first], locations[end], annotation) == 0; end++) {
       rvp_cost_add(cost, cost_at(annotation, locations[end]), profile->metric_count);
+      add_stalls_at(&by, annotation, locations[end]);
+    }
     add_gap(&table, annotation, first ? line_at(profile, locations[first - 1]) : NULL, line);
     add_cost(&table, annotation, cost);
+    add_stalls(&table, annotation, &by);
     add_source(&table, annotation, line->file, line->number);
   }
   putchar('\n');
@@ -174,6 +217,10 @@ static bool print_instructions(struct annotation *annotation) {
   rvp_sort_indices(annotation->locations, annotation->location_count, by_address, profile);
   struct rvp_text_table table = {0};
   add_cost_columns(&table, annotation, "count");
+  if (annotation->has_stalls) rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "stalls");
+  if (annotation->has_branches) rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "taken");
+  if (annotation->has_branches && profile->has_causes)
+    rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "lost");
   rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "line");
   rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "address");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "instruction");
@@ -187,10 +234,56 @@ static bool print_instructions(struct annotation *annotation) {
     }
     next = location->address + (location->word && (location->word & 3) != 3 ? 2 : 4);
     add_cost(&table, annotation, cost_at(annotation, index));
+    struct rvp_by_cause by = {0};
+    add_stalls_at(&by, annotation, index);
+    add_stalls(&table, annotation, &by);
+    add_branch(&table, annotation, index);
     add_place(&table, line_at(profile, index)->file, line_at(profile, index)->number);
     rvp_text_table_cell(&table, "%" PRIx64, location->address);
     add_instruction(&table, annotation, index);
   }
+  putchar('\n');
+  return rvp_text_table_print(&table, rvp_style_of(stdout), stdout);
+}
+
+static void add_targets(struct rvp_text_table *table, const struct annotation *annotation,
+                        uint32_t location) {
+  const struct rvp_profile *profile = annotation->profile;
+  const struct rvp_outcomes *of = &annotation->outcomes[location];
+  uint64_t whole = 0, shown = 0;
+  for (uint32_t i = 0; i < of->target_count; i++) whole += of->targets[i].count;
+  for (uint32_t i = 0; i < of->target_count && i <= MOST_TARGETS; i++) {
+    const struct rvp_target *target = &of->targets[i];
+    bool is_rest = i == MOST_TARGETS && i + 1 < of->target_count;
+    uint64_t count = is_rest ? whole - shown : target->count;
+    shown += count;
+    rvp_text_table_cell(table, "%" PRIu64, count);
+    rvp_text_table_cell(table, "%s", rvp_format_percent(count, whole).text);
+    rvp_text_table_cell(table, "%" PRIx64, profile->locations[location].address);
+    const struct rvp_function *function =
+        target->function == RVP_NONE ? NULL : &profile->functions[target->function];
+    uint64_t offset = function ? target->address - function->address : 0;
+    if (is_rest)
+      rvp_text_table_cell(table, "%" PRIu32 " others", of->target_count - i);
+    else if (function && !offset)
+      rvp_text_table_cell(table, "%" PRIx64 " <%s>", target->address, function->name);
+    else if (function && offset < function->size)
+      rvp_text_table_cell(table, "%" PRIx64 " <%s+0x%" PRIx64 ">", target->address, function->name,
+                          offset);
+    else
+      rvp_text_table_cell(table, "%" PRIx64, target->address);
+  }
+}
+
+static bool print_targets(const struct annotation *annotation) {
+  if (!annotation->has_targets) return true;
+  struct rvp_text_table table = {0};
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "count");
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "share");
+  rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "jump at");
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "target");
+  for (uint32_t i = 0; i < annotation->location_count; i++)
+    add_targets(&table, annotation, annotation->locations[i]);
   putchar('\n');
   return rvp_text_table_print(&table, rvp_style_of(stdout), stdout);
 }
@@ -201,11 +294,11 @@ static bool holds(const struct rvp_profile *profile, uint32_t function, uint32_t
   return false;
 }
 
-static bool print_function(struct annotation *annotation, uint32_t index) {
+static void gather(struct annotation *annotation, uint32_t index) {
   const struct rvp_profile *profile = annotation->profile;
-  const struct rvp_function *function = &profile->functions[index];
-  uint32_t metric = annotation->metric;
-  annotation->file = function->file;
+  annotation->file = profile->functions[index].file;
+  annotation->by_cause = (struct rvp_by_cause){0};
+  annotation->has_branches = annotation->has_targets = false;
   annotation->location_count = 0;
   memset(annotation->sum, 0, sizeof annotation->sum);
   for (uint32_t i = 0; i < profile->location_count; i++) {
@@ -213,7 +306,19 @@ static bool print_function(struct annotation *annotation, uint32_t index) {
     if (!(cost[RVP_INSTRUCTIONS] || cost[RVP_CYCLES]) || !holds(profile, index, i)) continue;
     annotation->locations[annotation->location_count++] = i;
     rvp_cost_add(annotation->sum, cost, profile->metric_count);
+    add_stalls_at(&annotation->by_cause, annotation, i);
+    annotation->has_branches |=
+        profile->has_branches && profile->locations[i].instruction_class == RVP_CLASS_BRANCH;
+    annotation->has_targets |= annotation->outcomes[i].target_count > 0;
   }
+  annotation->has_stalls = rvp_main_stall(&annotation->by_cause) != RVP_ON_RETIRING;
+}
+
+static bool print_function(struct annotation *annotation, uint32_t index) {
+  const struct rvp_profile *profile = annotation->profile;
+  const struct rvp_function *function = &profile->functions[index];
+  uint32_t metric = annotation->metric;
+  gather(annotation, index);
   printf("%s", function->name);
   if (*function->file) printf(" (%s)", function->file);
   if (function->kind == RVP_INLINED)
@@ -224,19 +329,19 @@ static bool print_function(struct annotation *annotation, uint32_t index) {
   if (function->self[metric] > annotation->sum[metric])
     printf("%" PRIu64 " of them were not counted by address, since a table was full\n",
            function->self[metric] - annotation->sum[metric]);
+  if (annotation->has_stalls)
+    printf("%s inferred stalls: %s\n", rvp_cause_bar(&annotation->by_cause, BAR_WIDTH).text,
+           rvp_stall_list(annotation->by_cause).text);
   return !annotation->location_count ||
-         (print_source(annotation) && print_instructions(annotation));
+         (print_source(annotation) && print_instructions(annotation) && print_targets(annotation));
 }
 
 static bool prepare(struct annotation *annotation) {
   const struct rvp_profile *profile = annotation->profile;
-  annotation->costs = calloc(profile->location_count + 1, profile->metric_count * sizeof(uint64_t));
+  annotation->costs = rvp_location_costs(profile);
+  annotation->outcomes = rvp_location_outcomes(profile);
   annotation->locations = rvp_indices(profile->location_count);
-  if (!annotation->costs || !annotation->locations) return false;
-  for (uint32_t i = 0; i < profile->sample_count; i++)
-    if (profile->sample_locations[i] != RVP_NONE)
-      rvp_cost_add(&annotation->costs[(size_t)profile->sample_locations[i] * profile->metric_count],
-                   rvp_sample_cost(profile, i), profile->metric_count);
+  if (!annotation->costs || !annotation->outcomes || !annotation->locations) return false;
   for (uint32_t i = 0; i < profile->function_count; i++) {
     if (profile->functions[i].kind != RVP_OUT_OF_LINE) continue;
     uint32_t *slot = rvp_map_slot(&annotation->entries, profile->functions[i].address, 0);
@@ -288,6 +393,7 @@ static int run(const struct rvp_arguments *arguments) {
   free(annotation.locations);
   free(annotation.instructions);
   free(annotation.costs);
+  free(annotation.outcomes);
   rvp_profile_free(selection.profile);
   return status;
 }
@@ -303,8 +409,9 @@ const struct rvp_command rvp_annotate_command = {
     .synopsis = "PROFILE FUNCTION [OPTION]...",
     .description =
         "Shows a function's source and then its disassembly, with the count, cycles and\n"
-        "CPI of each line. The costs are its own, without those of its callees. Source\n"
-        "text is read afresh; the ELF is not needed.\n",
+        "stalls of each line, how often each branch was taken and what it cost, and where\n"
+        "each indirect jump led. The costs are its own, without those of its callees.\n"
+        "Source text is read afresh; the ELF is not needed.\n",
     .examples = "  rvprof annotate rvprof-out crc32\n"
                 "  rvprof annotate rvprof-out memcpy --focus=on_timer\n"
                 "  rvprof annotate rvprof-out uart.c:flush --source-dir=firmware\n",

@@ -149,6 +149,24 @@ static bool is_unfed(const struct rvp_profile *profile, struct subject subject, 
   return false;
 }
 
+static bool cause_figure(const struct rvp_columns *columns, struct subject subject,
+                         const char *field, long double *figure, struct rvp_error *error) {
+  uint32_t column = rvp_columns_find(columns, field);
+  struct rvp_suggester near = {.typed = field + strlen(RVP_CAUSE_PREFIX)};
+  for (unsigned cause = 0; cause < RVP_CYCLE_CAUSES; cause++)
+    rvp_suggest_offer(&near, rvp_cycle_cause_names[cause]);
+  if (column == RVP_NONE)
+    return rvp_fail(error, "there is no such cause%s", rvp_suggest_text(&near, ""));
+  if (!columns->profile->has_cycles) return fail_without_cycles(error);
+  if (!columns->profile->has_causes)
+    return rvp_fail(error, "it has no causes, since an earlier rvprof counted some of it");
+  if (subject.kind == HART) return rvp_fail(error, "causes are not kept by hart; give --hart");
+  const struct rvp_by_cause *by =
+      subject.kind == FUNCTION ? &columns->causes.functions[subject.index] : &columns->causes.run;
+  *figure = (long double)by->cycles[column - columns->first_cause];
+  return true;
+}
+
 static bool measure(const struct rvp_columns *columns, struct subject subject, const char *field,
                     long double *figure, struct rvp_error *error) {
   const struct rvp_profile *profile = columns->profile;
@@ -156,6 +174,8 @@ static bool measure(const struct rvp_columns *columns, struct subject subject, c
   if (!profile->has_stack_use && (peak || strcmp(field, "max_stack") == 0))
     return rvp_fail(error, "stack use is not known, since the source did not report sp");
   if (peak) return peak_stack(profile, subject, figure, error);
+  if (strncmp(field, RVP_CAUSE_PREFIX, strlen(RVP_CAUSE_PREFIX)) == 0)
+    return cause_figure(columns, subject, field, figure, error);
   if (subject.kind == FUNCTION)
     return function_figure(columns, subject.index, field, figure, error);
   const uint64_t *cost =

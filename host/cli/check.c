@@ -197,6 +197,8 @@ static void describe_budgets(void) {
   rvp_help_row("FIELD<=N", "of the whole run: instructions, cycles, a counter, ipc, or peak_stack, "
                            "the highest of any task or hart");
   rvp_help_row("[hart 0]:FIELD<=N", "the same of one hart");
+  rvp_help_row("cycles_by_cause.load<=N",
+               "the cycles of one cause, of the whole run or of a FUNCTION");
   rvp_help_row("FUNCTION:peak_stack<=N", "of the tasks that start in that function, in bytes");
   rvp_help_row("load<=70%",
                "of the whole run too; also max_interrupts_off and max_interrupt_latency");

@@ -29,9 +29,15 @@ static const struct column function_columns[] = {
     {"Total change", RVP_OPTIONAL_COLUMN}, {"Old calls", RVP_NUMBER_COLUMN},
     {"New calls", RVP_NUMBER_COLUMN}};
 
+/* Then a function's row ends in the cause that did most for its change. */
+static bool has_main_causes(const struct rvp_comparison *comparison) {
+  return rvp_compares_causes(comparison) && comparison->metrics[RVP_NEW] == RVP_CYCLES;
+}
+
 struct row {
   struct rvp_number figures[RVP_LENGTH(function_columns)];
   const char *name, *file;
+  struct rvp_number cause; /* Or "". */
 };
 
 static struct rvp_number count(uint64_t value) {
@@ -58,13 +64,32 @@ static struct rvp_number percent(double old, double new) {
   return number;
 }
 
-static struct row function_row(const struct rvp_change *changed) {
+/* The cause whose cycles moved furthest the way that the function's did. */
+static struct rvp_number main_cause(const struct rvp_change *changed) {
+  const uint64_t *old = changed->by_cause[RVP_OLD]->cycles,
+                 *new = changed->by_cause[RVP_NEW]->cycles;
+  bool has_grown = changed->figures[RVP_NEW].self >= changed->figures[RVP_OLD].self;
+  struct rvp_number text = {"-"};
+  uint64_t furthest = 0;
+  for (unsigned cause = 0; cause < RVP_CYCLE_CAUSES; cause++) {
+    uint64_t distance = rvp_distance(old[cause], new[cause]);
+    if ((new[cause] > old[cause]) != has_grown || distance <= furthest) continue;
+    furthest = distance;
+    (void)snprintf(text.text, sizeof text.text, "%.8s %.21s", rvp_cycle_cause_names[cause],
+                   change(old[cause], new[cause]).text);
+  }
+  return text;
+}
+
+static struct row function_row(const struct rvp_comparison *comparison,
+                               const struct rvp_change *changed) {
   const struct rvp_figures *old = &changed->figures[RVP_OLD], *new = &changed->figures[RVP_NEW];
   return (struct row){{change(old->self, new->self), percent((double)old->self, (double)new->self),
                        count(old->self), count(new->self), change(old->total, new->total),
                        count(old->calls), count(new->calls)},
                       changed->function->name,
-                      rvp_path_tail(changed->function->file, 2)};
+                      rvp_path_tail(changed->function->file, 2),
+                      has_main_causes(comparison) ? main_cause(changed) : (struct rvp_number){""}};
 }
 
 static struct row ipc_row(const uint64_t *old, const uint64_t *new) {
@@ -112,6 +137,34 @@ static uint32_t total_rows(const struct rvp_comparison *comparison,
   return row_count;
 }
 
+static uint64_t cause_change(const struct rvp_comparison *comparison, uint32_t cause) {
+  return rvp_distance(comparison->causes[RVP_OLD].run.cycles[cause],
+                      comparison->causes[RVP_NEW].run.cycles[cause]);
+}
+
+static int by_falling_change(uint32_t a, uint32_t b, const void *comparison) {
+  return rvp_compare(cause_change(comparison, b), cause_change(comparison, a));
+}
+
+static const char causes_title[] = "Cycles by cause, inferred from the instructions that retired";
+
+/* One for each cause whose cycles changed, largest change first. Returns how many. */
+static uint32_t cause_rows(const struct rvp_comparison *comparison,
+                           struct row rows[RVP_CYCLE_CAUSES]) {
+  uint32_t order[RVP_CYCLE_CAUSES], changed = 0;
+  for (uint32_t cause = 0; rvp_compares_causes(comparison) && cause < RVP_CYCLE_CAUSES; cause++)
+    if (cause_change(comparison, cause)) order[changed++] = cause;
+  rvp_sort_indices(order, changed, by_falling_change, comparison);
+  for (uint32_t i = 0; i < changed; i++) {
+    uint64_t old = comparison->causes[RVP_OLD].run.cycles[order[i]],
+             new = comparison->causes[RVP_NEW].run.cycles[order[i]];
+    rows[i] =
+        (struct row){{count(old), count(new), change(old, new), percent((double)old, (double)new)},
+                     .name = rvp_cycle_cause_names[order[i]]};
+  }
+  return changed;
+}
+
 static const char *metric_name(const struct rvp_comparison *comparison) {
   return comparison->profiles[RVP_NEW]->metric_names[comparison->metrics[RVP_NEW]];
 }
@@ -132,6 +185,7 @@ static void add_row(struct rvp_text_table *table, const struct row *row, size_t 
   for (size_t i = 0; i < width; i++) rvp_text_table_cell(table, "%s", row->figures[i].text);
   rvp_text_table_cell(table, "%s", row->name);
   if (row->file) rvp_text_table_cell(table, "%s", row->file);
+  if (*row->cause.text) rvp_text_table_cell(table, "%s", row->cause.text);
 }
 
 static bool write_text_section(const struct rvp_diff_report *report, size_t kind,
@@ -144,9 +198,10 @@ static bool write_text_section(const struct rvp_diff_report *report, size_t kind
   add_columns(&table, function_columns, RVP_LENGTH(function_columns));
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Function");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "File");
+  if (has_main_causes(comparison)) rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "Main cause");
   for (uint32_t i = 0; i < comparison->change_count && shown < report->rows; i++) {
     if (comparison->changes[i].kind != kind) continue;
-    struct row row = function_row(&comparison->changes[i]);
+    struct row row = function_row(comparison, &comparison->changes[i]);
     add_row(&table, &row, RVP_LENGTH(function_columns));
     shown++;
   }
@@ -173,6 +228,19 @@ static bool write_text_figures(const struct rvp_diff_report *report, const char 
   return true;
 }
 
+static bool write_text_causes(const struct rvp_comparison *comparison, struct rvp_style style,
+                              FILE *stream) {
+  struct row rows[RVP_CYCLE_CAUSES];
+  uint32_t changed = cause_rows(comparison, rows);
+  if (!changed) return true;
+  (void)fprintf(stream, "\n%s:\n", causes_title);
+  struct rvp_text_table table = {0};
+  add_columns(&table, total_columns, RVP_LENGTH(total_columns));
+  rvp_text_table_column(&table, RVP_TEXT_COLUMN, "Cause");
+  for (uint32_t i = 0; i < changed; i++) add_row(&table, &rows[i], RVP_LENGTH(total_columns));
+  return rvp_text_table_print(&table, style, stream);
+}
+
 /* In the report itself, since a run that was cut short looks like one that got faster. */
 static void write_endings(const struct rvp_comparison *comparison, const char *before,
                           FILE *stream) {
@@ -193,7 +261,8 @@ bool rvp_diff_write_text(const struct rvp_diff_report *report, struct rvp_style 
   struct row totals[RVP_MAX_METRICS + 1];
   for (uint32_t i = 0, rows = total_rows(report->comparison, totals); i < rows; i++)
     add_row(&table, &totals[i], RVP_LENGTH(total_columns));
-  bool ok = rvp_text_table_print(&table, style, stream);
+  bool ok = rvp_text_table_print(&table, style, stream) &&
+            write_text_causes(report->comparison, style, stream);
   for (size_t kind = 0; ok && kind < RVP_LENGTH(section_titles); kind++)
     ok = write_text_section(report, kind, style, stream);
   if (!report->comparison->change_count) (void)fputs("\nNo function changed.\n", stream);
@@ -220,11 +289,11 @@ static void write_code(FILE *stream, const char *text, bool in_table) {
 }
 
 static void write_markdown_head(FILE *stream, const char *names, const char *alignments,
-                                const struct column *columns, size_t width) {
+                                const struct column *columns, size_t width, bool has_cause) {
   (void)fprintf(stream, "\n\n| %s |", names);
   for (size_t i = 0; i < width; i++) (void)fprintf(stream, " %s |", columns[i].heading);
-  (void)fprintf(stream, "\n|%s|", alignments);
-  for (size_t i = 0; i < width; i++) (void)fputs("--:|", stream);
+  (void)fprintf(stream, "%s\n|%s|", has_cause ? " Main cause |" : "", alignments);
+  for (size_t i = 0; i < width + has_cause; i++) (void)fputs("--:|", stream);
   (void)fputc('\n', stream);
 }
 
@@ -236,6 +305,7 @@ static void write_markdown_row(FILE *stream, const struct row *row, size_t width
     write_code(stream, row->file, true);
   }
   for (size_t i = 0; i < width; i++) (void)fprintf(stream, " | %s", row->figures[i].text);
+  if (*row->cause.text) (void)fprintf(stream, " | %s", row->cause.text);
   (void)fputs(" |\n", stream);
 }
 
@@ -247,10 +317,10 @@ static void write_markdown_section(const struct rvp_diff_report *report, size_t 
   (void)fprintf(stream, "\n#### %s, in ", section_titles[kind]);
   write_code(stream, metric_name(comparison), false);
   write_markdown_head(stream, "Function | File", ":--|:--", function_columns,
-                      RVP_LENGTH(function_columns));
+                      RVP_LENGTH(function_columns), has_main_causes(comparison));
   for (uint32_t i = 0; i < comparison->change_count && shown < report->rows; i++) {
     if (comparison->changes[i].kind != kind) continue;
-    struct row row = function_row(&comparison->changes[i]);
+    struct row row = function_row(comparison, &comparison->changes[i]);
     write_markdown_row(stream, &row, RVP_LENGTH(function_columns));
     shown++;
   }
@@ -262,12 +332,22 @@ static void write_markdown_figures(const struct rvp_diff_report *report, const c
   uint32_t all = changes->count, shown = 0;
   if (!all) return;
   (void)fprintf(stream, "\n#### %s", title);
-  write_markdown_head(stream, "Figure", ":--", total_columns, RVP_LENGTH(total_columns));
+  write_markdown_head(stream, "Figure", ":--", total_columns, RVP_LENGTH(total_columns), false);
   for (; shown < all && shown < report->rows; shown++) {
     struct row row = timing_row(&changes->items[shown]);
     write_markdown_row(stream, &row, RVP_LENGTH(total_columns));
   }
   if (shown < all) (void)fprintf(stream, "\nand %" PRIu32 " more\n", all - shown);
+}
+
+static void write_markdown_causes(const struct rvp_comparison *comparison, FILE *stream) {
+  struct row rows[RVP_CYCLE_CAUSES];
+  uint32_t changed = cause_rows(comparison, rows);
+  if (!changed) return;
+  (void)fprintf(stream, "\n#### %s", causes_title);
+  write_markdown_head(stream, "Cause", ":--", total_columns, RVP_LENGTH(total_columns), false);
+  for (uint32_t i = 0; i < changed; i++)
+    write_markdown_row(stream, &rows[i], RVP_LENGTH(total_columns));
 }
 
 void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream) {
@@ -276,7 +356,7 @@ void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream)
   write_code(stream, report->titles[RVP_OLD], false);
   (void)fputs(" to ", stream);
   write_code(stream, report->titles[RVP_NEW], false);
-  write_markdown_head(stream, "Total", ":--", total_columns, RVP_LENGTH(total_columns));
+  write_markdown_head(stream, "Total", ":--", total_columns, RVP_LENGTH(total_columns), false);
   struct row totals[RVP_MAX_METRICS + 1];
   for (uint32_t i = 0, rows = total_rows(comparison, totals); i < rows; i++)
     write_markdown_row(stream, &totals[i], RVP_LENGTH(total_columns));
@@ -288,6 +368,7 @@ void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream)
       (void)fputc('\n', stream);
     }
   }
+  write_markdown_causes(comparison, stream);
   for (size_t kind = 0; kind < RVP_LENGTH(section_titles); kind++)
     write_markdown_section(report, kind, stream);
   if (!comparison->change_count) (void)fputs("\nNo function changed.\n", stream);

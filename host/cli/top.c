@@ -9,6 +9,8 @@
 #include "profile/lookup.h"
 #include "profile/number.h"
 
+enum { FEW_ROWS = 10 };
+
 static void print_heading(const struct rvp_selection *selection) {
   const struct rvp_profile *profile = selection->profile;
   rvp_print_totals(profile, stdout);
@@ -45,8 +47,9 @@ static bool print_overview(const struct rvp_top *top) {
   putchar('\n');
   return rvp_print_functions(top->profile, top->metric, top->rows, stdout) &&
          print_line_functions(top, RVP_INLINED, "inlined function") &&
-         print_line_functions(top, RVP_PSEUDO, "mnemonic") && rvp_top_data(top) &&
-         rvp_top_tasks(top) && rvp_top_held_up_calls(top) && rvp_top_interrupts_off(top) &&
+         print_line_functions(top, RVP_PSEUDO, "mnemonic") && rvp_top_cycle_causes(top) &&
+         rvp_top_branches(top) && rvp_top_data(top) && rvp_top_tasks(top) &&
+         rvp_top_held_up_calls(top) && rvp_top_interrupts_off(top) &&
          rvp_top_interrupt_latency(top) && rvp_top_handlers(top) && rvp_top_trap_causes(top) &&
          rvp_top_ecalls(top) && rvp_top_harts(top);
 }
@@ -88,6 +91,7 @@ static int print_report(const struct rvp_selection *selection,
   struct rvp_top top = {
       selection->profile, .metric = selection->metric, .rows = rows ? rows : UINT64_MAX,
       .is_filtered = selection->profile->totals[selection->metric] != selection->whole};
+  top.few_rows = rvp_flag_values(arguments, "rows").count ? top.rows : FEW_ROWS;
   struct rvp_words callers = rvp_flag_values(arguments, "callers"),
                    callees = rvp_flag_values(arguments, "callees"),
                    data = rvp_flag_values(arguments, "data");
@@ -136,9 +140,10 @@ const struct rvp_command rvp_top_command = {
     .summary = "print the costliest functions, and where each hart stood at the end",
     .synopsis = "PROFILE [OPTION]...",
     .description =
-        "Prints a saved profile: its functions by self cost, then tasks, calls that were\n"
-        "held up, interrupts-off time, interrupt latency, traps, each hart's stack at the\n"
-        "end, and any warnings. PROFILE is an output folder or its profile.json.\n",
+        "Prints a saved profile: its functions by self cost, then cycles by cause, the\n"
+        "costliest branches, tasks, calls that were held up, interrupts-off time, interrupt\n"
+        "latency, traps, each hart's stack at the end, and any warnings. PROFILE is an\n"
+        "output folder or its profile.json.\n",
     .examples = "  rvprof top rvprof-out\n"
                 "  rvprof top rvprof-out --callers=memcpy\n"
                 "  rvprof top rvprof-out --focus=main --ignore=printf --clock=100MHz\n",

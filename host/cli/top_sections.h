@@ -8,7 +8,8 @@ struct rvp_top {
   const struct rvp_profile *profile;
   struct rvp_edges edges;
   uint32_t metric;
-  uint64_t rows; /* At most, in a table that can be long. */
+  uint64_t rows;     /* At most, in a table that can be long. */
+  uint64_t few_rows; /* The same in a table that only adds detail. */
   bool is_filtered;
 };
 
@@ -16,6 +17,10 @@ enum rvp_direction { RVP_CALLERS, RVP_CALLEES };
 
 /* One function's figures, and then its callers or callees. */
 bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function, enum rvp_direction direction);
+
+/* In top_causes.c. */
+bool rvp_top_cycle_causes(const struct rvp_top *top);
+bool rvp_top_branches(const struct rvp_top *top);
 
 /* Each task's share, and the CPU's load. In top_tasks.c. */
 bool rvp_top_tasks(const struct rvp_top *top);
