@@ -14,7 +14,7 @@ import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 READELF = "riscv64-unknown-elf-readelf"
 REGISTERS = [
@@ -67,15 +67,16 @@ def readelf(*arguments: str) -> list[str]:
 
 
 class Functions:
-    """The ELF's function symbols. Aliases share the alphabetically first name."""
+    """The ELF's function symbols and `labels`. Aliases share the alphabetically first name."""
 
-    def __init__(self, elf: str) -> None:
+    def __init__(self, elf: str, labels: Container[str] = ()) -> None:
         names: dict[int, list[str]] = defaultdict(list)
         self.end: dict[int, int] = defaultdict(int)
         for fields in map(str.split, readelf("-sW", elf)):
-            if len(fields) >= 8 and fields[3] == "FUNC":
+            is_defined = len(fields) >= 8 and fields[6] != "UND"
+            if is_defined and (fields[3] == "FUNC" or fields[-1] in labels):
                 start = int(fields[1], 16)
-                names[start].append(fields[-1])
+                names[start].append(fields[-1].split("@")[0])  # Without its version.
                 self.end[start] = max(self.end[start], start + int(fields[2], 0))
         self.starts = sorted(names)
         self.name = {start: min(aliases) for start, aliases in names.items()}
