@@ -1,6 +1,10 @@
 // Attaches rvprof to every CVA6 from before cva6_rvfi, such as PyPI's of 2022. It watches the commit
 // stage, since the RVFI port of that time omits ebreak and interrupts. It needs no define.
+// It also counts mispredicts and cache misses.
 bind cva6 rvprof_cva6_2022 #(.XLEN($bits(hart_id_i)), .NRET($bits(commit_ack))) rvprof (.*);
+bind cva6 rvprof_cva6_2022_events #(
+    .VLEN($bits(boot_addr_i)), .NRET($bits(commit_ack)), .ID_BITS($bits(load_trans_id_ex_id))
+) rvprof_events (.*);
 
 // verilator lint_save
 // verilator lint_off DECLFILENAME
@@ -51,6 +55,67 @@ module rvprof_cva6_2022 #(
       .hart_id(32'(hart_id_i)),
       .rvfi_rd_wdata(wdata_commit_id),
       .*
+  );
+endmodule
+
+// The core's own performance events, each with the pc of the instruction that raised it.
+module rvprof_cva6_2022_events #(
+    parameter int VLEN    = 64,
+    parameter int NRET    = 2,
+    parameter int ID_BITS = 3
+) (
+    input wire               clk_i,
+    input wire               icache_miss_cache_perf,
+    input wire               dcache_miss_cache_perf,
+    input wire               load_valid_ex_id,
+    input wire [ID_BITS-1:0] load_trans_id_ex_id,
+    input wire [   NRET-1:0] commit_ack,
+    input wire               flush_ctrl_ex
+);
+  // An instruction may wait behind a full scoreboard, and a fetch behind the instruction queue too.
+  localparam int Scoreboard = 2 ** ID_BITS, FrontEnd = 24;
+
+  rvprof_pc_event_monitor #("", "mispredicts", VLEN, 1, Scoreboard) mispredicts (
+      .clk(clk_i),
+      .events(cva6.resolved_branch.valid && cva6.resolved_branch.is_mispredict),
+      .pc(cva6.resolved_branch.pc)
+  );
+
+  rvprof_pc_event_monitor #("", "icache_misses", VLEN, 1, Scoreboard + FrontEnd) icache_misses (
+      .clk(clk_i),
+      .events(icache_miss_cache_perf),
+      .pc(cva6.icache_dreq_cache_if.vaddr)
+  );
+
+  // The data cache knows no pc, so a miss is that of the oldest load that still lacks its result.
+  // Each load notes the misses before its result, and at its commit takes those that are left.
+  bit [63:0] misses, taken, before_result[Scoreboard];
+  bit [NRET:0][63:0] taken_until  /* verilator split_var */;
+  assign taken_until[0] = taken;
+  for (genvar i = 0; i < NRET; i++) begin : ports
+    wire [63:0] noted = before_result[cva6.commit_instr_id_commit[i].trans_id];
+    assign taken_until[i+1] = commit_ack[i] && noted > taken_until[i] ? noted : taken_until[i];
+  end
+
+  always @(posedge clk_i) begin
+    misses <= misses + 64'(dcache_miss_cache_perf);
+    if (load_valid_ex_id) before_result[load_trans_id_ex_id] <= misses;
+    taken <= flush_ctrl_ex ? misses : taken_until[NRET];
+  end
+
+  for (genvar i = 0; i < NRET; i++) begin : loads
+    rvprof_pc_event_monitor #("", "dcache_misses", VLEN, 64, Scoreboard) dcache_misses (
+        .clk(clk_i),
+        .events(taken_until[i+1] - taken_until[i]),
+        .pc(cva6.commit_instr_id_commit[i].pc)
+    );
+  end
+
+  // No instruction lies at the last address, so the misses of loads that are flushed stay apart.
+  rvprof_pc_event_monitor #("", "dcache_misses", VLEN, 64, 0) flushed_misses (
+      .clk(clk_i),
+      .events(flush_ctrl_ex ? misses - taken_until[NRET] : '0),
+      .pc('1)
   );
 endmodule
 // verilator lint_restore

@@ -28,6 +28,7 @@ module rvprof_monitor #(
   // A module that nothing names would be a second top module in designs that do not use it.
   if (0) begin : never
     rvprof_interrupt_monitor interrupts (.clk, .requests(32'd0));
+    rvprof_pc_event_monitor pc_events (.clk, .events(1'b0), .pc(32'd0));
   end
 endmodule
 
@@ -261,6 +262,70 @@ module rvprof_interrupt_monitor #(
     if (lines_t'(requests) != earlier) begin
       monitor = send(path, monitor, cycle, 64'(earlier), 64'(lines_t'(requests)));
       earlier = requests;
+    end
+  end
+endmodule
+
+// One more counter, NAME, for the hart of another monitor: the instance MONITOR in the same scope,
+// or for "" the nearest, with the same clk. `events` says how many the instruction at `pc` raises in
+// this cycle. They are charged to it when it retires, in this cycle or later. If more than IN_FLIGHT
+// others retire first, it was squashed, and they are counted apart.
+module rvprof_pc_event_monitor #(
+    parameter string MONITOR    = "rvprof",
+    parameter string NAME       = "",
+    parameter int    XLEN       = 32,
+    parameter int    EVENT_BITS = 1,
+    parameter int    IN_FLIGHT  = 32
+) (
+    input wire                  clk,
+    input wire [EVENT_BITS-1:0] events,
+    input wire [      XLEN-1:0] pc
+);
+  import "DPI-C" function void rvprof_dpi_expect_counters(string names);
+  import "DPI-C" function chandle rvprof_dpi_find(string path, string name, bit is_required);
+  import "DPI-C" function int rvprof_dpi_add_counter(chandle monitor, string name);
+  import "DPI-C" function bit rvprof_dpi_count_at(
+    chandle monitor, int counter, longint unsigned amount, longint unsigned cycle,
+    longint unsigned pc, int unsigned in_flight);
+
+  typedef bit [EVENT_BITS-1:0] amount_t;
+
+  function automatic bit announce();
+    rvprof_dpi_expect_counters(NAME);
+    return 1;
+  endfunction
+
+  // Initialisers run before any initial block, so the name is known when the profile starts.
+  bit is_announced = announce();
+  chandle monitor;
+  int counter;
+  longint unsigned cycle;
+  string path;
+
+  // A model restored from a checkpoint has to find its monitor again.
+  function automatic chandle find_again(const ref string own_path, output int position);
+    /* verilator no_inline_task */
+    chandle found = rvprof_dpi_find(own_path, MONITOR, 0);
+    position = rvprof_dpi_add_counter(found, NAME);
+    return found;
+  endfunction
+
+  initial begin
+    cycle = 0;
+    path = $sformatf("%m");
+    monitor = rvprof_dpi_find(path, MONITOR, is_announced);
+    counter = rvprof_dpi_add_counter(monitor, NAME);
+  end
+
+  wire [63:0] amount = 64'(amount_t'(events));
+
+  always @(posedge clk) begin
+    cycle++;
+    if (amount != 0) begin
+      if (!rvprof_dpi_count_at(monitor, counter, amount, cycle, 64'(pc), IN_FLIGHT)) begin
+        monitor = find_again(path, counter);
+        void'(rvprof_dpi_count_at(monitor, counter, amount, cycle, 64'(pc), IN_FLIGHT));
+      end
     end
   end
 endmodule

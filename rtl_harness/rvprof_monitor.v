@@ -25,6 +25,7 @@ module rvprof_monitor #(
   generate
     if (0) begin : never
       rvprof_interrupt_monitor interrupts (clk, 32'd0);
+      rvprof_pc_event_monitor pc_events (clk, 1'b0, 32'd0);
     end
   endgenerate
 endmodule
@@ -127,5 +128,32 @@ module rvprof_interrupt_monitor #(
       $rvprof_request(monitor, cycle, earlier, requests);
       earlier = requests;
     end
+  end
+endmodule
+
+// One more counter for the hart of the instance MONITOR in the same scope. Its `events` are charged
+// to the instruction at `pc`, if that retires before more than IN_FLIGHT others have.
+module rvprof_pc_event_monitor #(
+    parameter MONITOR    = "rvprof",
+    parameter NAME       = "",
+    parameter XLEN       = 32,
+    parameter EVENT_BITS = 1,
+    parameter IN_FLIGHT  = 32
+) (
+    input wire                  clk,
+    input wire [EVENT_BITS-1:0] events,
+    input wire [      XLEN-1:0] pc
+);
+  reg [63:0] monitor, counter, cycle = 0;
+
+  initial begin
+    $rvprof_expect_counters(NAME);
+    #0 $rvprof_find(monitor, MONITOR);
+    $rvprof_add_counter(counter, monitor, NAME);
+  end
+
+  always @(posedge clk) begin
+    cycle = cycle + 1;
+    if (events != 0) $rvprof_count_at(monitor, counter, events, cycle, pc, IN_FLIGHT);
   end
 endmodule

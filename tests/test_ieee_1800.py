@@ -33,7 +33,7 @@ def about_rvprof(diagnostics):
 
 def test_the_monitor_in_every_shape():
     sources = [HARNESS / "rvprof_bind_cva6.sv", SOURCES / "cva6_rvfi.sv", SOURCES / "replay.sv"]
-    assert about_rvprof(slang(*sources, MONITOR, "--top=replay")) == []
+    assert about_rvprof(slang(*sources, MONITOR, "--top=replay", "--top=cva6")) == []
 
 
 def test_the_signals():

@@ -19,8 +19,13 @@ void rvp_print_totals(const struct rvp_profile *profile, FILE *stream) {
     (void)fprintf(stream, ", %s", rvp_format_time(totals[RVP_CYCLES], profile->clock_hz).text);
   if (profile->runs > 1) (void)fprintf(stream, " in %" PRIu64 " runs", profile->runs);
   (void)fputc('\n', stream);
-  for (uint32_t i = RVP_FIRST_COUNTER; i < profile->metric_count; i++)
-    (void)fprintf(stream, "%" PRIu64 " %s\n", totals[i], profile->metric_names[i]);
+  for (uint32_t i = RVP_FIRST_COUNTER; i < profile->metric_count; i++) {
+    uint64_t unretired = rvp_unretired_events(profile, i);
+    (void)fprintf(stream, "%" PRIu64 " %s", totals[i], profile->metric_names[i]);
+    if (unretired)
+      (void)fprintf(stream, ", and %" PRIu64 " more of instructions that never retired", unretired);
+    (void)fputc('\n', stream);
+  }
 }
 
 static void add_columns(struct rvp_text_table *table, const struct rvp_profile *profile,

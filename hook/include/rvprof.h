@@ -67,7 +67,8 @@ enum { RVPROF_LONGEST_BLOCK = 4096 };
 /* Instructions at consecutive addresses that retired one after the other. Blocks have no cycles.
  * Stacks are right wherever blocks end. Stack use is exact if a block ends at each write to sp
  * other than `addi sp, sp, N`, and at each address below sp that is computed for an alloca.
- * Interrupt masking and trap causes need one to end at each CSR instruction. */
+ * Interrupt masking and trap causes need one to end at each CSR instruction. The "data" option
+ * needs one to end at each load and store, with its operand, or some cannot be placed. */
 struct rvprof_block {
   uint32_t size;   /* sizeof(struct rvprof_block) */
   uint32_t length; /* In bytes, up to RVPROF_LONGEST_BLOCK. */
@@ -112,6 +113,13 @@ enum rvprof_status rvprof_retire_block(rvprof *profiler, const struct rvprof_blo
 /* Charges `amount` events to the record that was retired last. `counter` is a position, from 0, in
  * the "counters" option; any other is ignored. */
 void rvprof_count(rvprof *profiler, unsigned counter, uint64_t amount);
+
+/* The same for events that an instruction raises before it retires, such as a mispredict. Call it
+ * before that instruction's record; `pc` may be the address of any of its bytes. They are charged
+ * to the hart's next record there. If more than `in_flight` others retire first, the instruction
+ * was squashed, and they are counted apart. From the first call on, records cost more. */
+void rvprof_count_at(rvprof *profiler, unsigned counter, uint64_t amount, uint32_t hart,
+                     uint64_t pc, uint32_t in_flight);
 
 /* Gives the levels of a hart's interrupt requests whenever they change, for interrupt latency. Bit
  * N of `lines` is the request with cause N, as in mip. `cycle` is by the records' clock. Call it

@@ -230,6 +230,12 @@ struct rvp_period {
   uint32_t hottest; /* A function, or RVP_NONE. */
 };
 
+/* A counter's events whose instructions never retired. No cost includes them. */
+struct rvp_unretired {
+  const char *counter;
+  uint64_t count;
+};
+
 struct rvp_label {
   const char *key, *value;
 };
@@ -301,6 +307,9 @@ struct rvp_profile {
   struct rvp_execution *executions; /* Only in a sum of several ELFs. */
   uint32_t execution_count;
 
+  struct rvp_unretired *unretired; /* Only of counters that have any. */
+  uint32_t unretired_count;
+
   struct rvp_elf *elfs;
   struct rvp_hart *harts; /* Ascending ids. With several, outputs put [hart N] above each root. */
   struct rvp_task *tasks;
@@ -357,6 +366,13 @@ static inline struct rvp_doubt rvp_doubt_of(const char *code, uint64_t count) {
 
 static inline uint64_t *rvp_sample_cost(const struct rvp_profile *profile, uint32_t sample) {
   return &profile->sample_costs[(size_t)sample * profile->metric_count];
+}
+
+static inline uint64_t rvp_unretired_events(const struct rvp_profile *profile, uint32_t metric) {
+  for (uint32_t i = 0; i < profile->unretired_count; i++)
+    if (profile->unretired[i].counter == profile->metric_names[metric])
+      return profile->unretired[i].count;
+  return 0;
 }
 
 static inline uint32_t rvp_default_metric(const struct rvp_profile *profile) {

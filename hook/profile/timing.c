@@ -45,6 +45,9 @@ static void add_whole_run(struct lister *lister, const struct rvp_load *load) {
   add(lister, "load", rvp_load_percent(load, profile), true);
   add(lister, "max_interrupts_off", integer(masked, profile->has_masking), true);
   add(lister, "max_interrupt_latency", integer(latency, profile->request_line_count), false);
+  lister->subject = "[unretired]";
+  for (uint32_t i = 0; i < profile->unretired_count; i++)
+    add(lister, profile->unretired[i].counter, integer(profile->unretired[i].count, true), true);
 }
 
 static void add_share(struct lister *lister, const struct rvp_load *load, uint32_t index) {

@@ -13,6 +13,7 @@
 #include "profiler/stream.h"
 #include "profiler/write.h"
 #include "support/printable.h"
+#include "track/inspect.h"
 #include "track/retire.h"
 #include "track/tracker.h"
 
@@ -86,6 +87,13 @@ void rvprof_count(rvprof *profiler, unsigned counter, uint64_t amount) {
   profiler->is_counter_fed[counter] = true;
   if (counter < profiler->tracker.open_counters)
     rvp_tree_charge(&profiler->tracker.counters, RVP_FIRST_COUNTER + counter, amount);
+}
+
+void rvprof_count_at(rvprof *profiler, unsigned counter, uint64_t amount, uint32_t hart,
+                     uint64_t pc, uint32_t in_flight) {
+  if (!profiler || counter >= RVP_LENGTH(profiler->is_counter_fed)) return;
+  profiler->is_counter_fed[counter] = true;
+  rvp_inspect_event(&profiler->tracker, hart, counter, amount, pc, in_flight, RVP_UNKNOWN);
 }
 
 void rvprof_request_interrupts(rvprof *profiler, uint32_t hart, uint64_t lines, uint64_t cycle) {

@@ -161,7 +161,8 @@ static bool fill(struct rvp_symbolizer *symbolizer) {
     if (!add_function_figures(symbolizer, function)) return false;
   return name_tasks(symbolizer) && rvp_snapshot_namesakes(symbolizer) &&
          rvp_snapshot_elf_warnings(symbolizer->image, symbolizer->profile) &&
-         rvp_snapshot_warnings(tracker, symbolizer->profile);
+         rvp_snapshot_warnings(tracker, symbolizer->profile) &&
+         rvp_snapshot_unretired(tracker, symbolizer->profile);
 }
 
 struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_image *image) {

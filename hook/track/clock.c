@@ -1,14 +1,12 @@
 #include "track/clock.h"
 
 #include "count/frames.h"
+#include "count/in_flight.h"
 #include "count/region.h"
 #include "count/timeline.h"
 #include "stack/events.h"
 
-enum {
-  LONG_STALL = 1 << 18, /* A gap of more cycles leaves the fast path. */
-  MOST_IN_A_CYCLE = 32  /* No core retires more instructions at once. */
-};
+enum { LONG_STALL = 1 << 18 }; /* A gap of more cycles leaves the fast path. */
 
 /* Without cycles, each instruction stands for one, as in Spike's own mcycle. */
 static struct rvp_window *window_of(struct rvp_tracker *tracker, struct rvp_moment moment) {
@@ -52,7 +50,7 @@ void rvp_clock_settle(struct rvp_tracker *tracker) {
   uint64_t cycles = tracker->reports_cycles ? now - tracker->settled_time : 0;
   if (tracker->has_clock) hart->still_instructions = cycles ? 0 : still + instructions;
   rvp_doubt_if(&tracker->doubts, RVP_DOUBT_CLOCK_STALLED,
-               still <= MOST_IN_A_CYCLE && hart->still_instructions > MOST_IN_A_CYCLE);
+               still <= RVP_MOST_IN_A_CYCLE && hart->still_instructions > RVP_MOST_IN_A_CYCLE);
   rvp_timeline_charge(&tracker->counters, &hart->counts, hart->counts.is_counting, now);
   if (hart->counts.is_counting) {
     tracker->counters.timeline.open.instructions += instructions;
@@ -84,7 +82,7 @@ static void start_clock(struct rvp_tracker *tracker) {
   for (uint32_t i = 0; i < tracker->harts.count; i++) {
     struct rvp_tracked_hart *hart = rvp_table_row(&tracker->harts, i);
     rvp_doubt_if(&tracker->doubts, RVP_DOUBT_CLOCK_STALLED,
-                 hart->still_instructions > MOST_IN_A_CYCLE);
+                 hart->still_instructions > RVP_MOST_IN_A_CYCLE);
     hart->time_offset -= hart->still_instructions;
     hart->still_instructions = 0;
     rvp_count_rewind(&hart->counts, hart->time_offset + hart->cycle);
@@ -143,7 +141,7 @@ void rvp_clock_set_next_check(struct rvp_tracker *tracker) {
     steps = least(steps, timeline->period_length - timeline->open.instructions);
   /* A clock that stands still shows between two checks. */
   if (tracker->reports_cycles)
-    steps = least(steps, least(retired / 16 + MOST_IN_A_CYCLE, LONGEST_UNCHECKED));
+    steps = least(steps, least(retired / 16 + RVP_MOST_IN_A_CYCLE, LONGEST_UNCHECKED));
 
   const struct rvp_history *history = &tracker->rules.history;
   if (history->await_room) {

@@ -1,6 +1,7 @@
 #include "track/inspect.h"
 
 #include "count/data.h"
+#include "count/in_flight.h"
 #include "track/blocks.h"
 #include "track/retire.h"
 #include "track/tracker.h"
@@ -162,6 +163,14 @@ static void look_after(struct rvp_tracker *tracker, const struct rvprof_record *
                has_result ? record->rd_value : 0, cycles_of(tracker, before));
 }
 
+/* An instruction claims its events with its first record, even if that traps. */
+static void claim_events(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  const struct rvp_code *code = rvp_latest_code(tracker, tracker->hart);
+  if (tracker->inspection.in_flight && code && !tracker->hart->state.micro_operations &&
+      !(record->flags & RVPROF_DAMAGED))
+    rvp_in_flight_retire(tracker->inspection.in_flight, record->hart, code, record->cycle);
+}
+
 __attribute__((noinline)) static enum rvprof_status
 inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   struct before before = look_before(tracker, record);
@@ -169,7 +178,8 @@ inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   enum rvprof_status status = rvp_retire(tracker, record);
   close_fast_paths(tracker);
   if (status != RVPROF_OK) return status;
-  look_after(tracker, record, &before);
+  if (tracker->inspection.data) look_after(tracker, record, &before);
+  if (tracker->inspection.has_events) claim_events(tracker, record);
   if (tracker->inspection.block)
     step_through(tracker->inspection.block, rvp_latest_code(tracker, tracker->hart));
   return status;
@@ -181,7 +191,8 @@ enum rvprof_status rvp_inspect_record(struct rvp_tracker *tracker,
   struct rvp_tracked_hart *hart = tracker->hart;
   if (rvp_hart_and_flags((const char *)record + offsetof(struct rvprof_record, hart)) !=
           tracker->inspection.usual_record ||
-      record->cycle <= hart->cycle || record->cycle > tracker->deadline)
+      record->cycle <= hart->cycle || record->cycle > tracker->deadline ||
+      tracker->inspection.has_events)
     return inspect_any(tracker, record);
   struct rvp_site *next = hart->counts.site->next;
   if (next->pc != record->pc || next->reported != record->insn || record->rd == RVP_SP)
@@ -238,7 +249,8 @@ __attribute__((noinline)) static enum rvprof_status inspect_each(struct rvp_trac
 }
 
 enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_block *block) {
-  if (has_inner_access(block)) return inspect_each(tracker, block);
+  if (tracker->inspection.has_events || has_inner_access(block))
+    return inspect_each(tracker, block);
   open_fast_paths(tracker);
   enum rvprof_status status = rvp_retire_block(tracker, block);
   close_fast_paths(tracker);
@@ -253,4 +265,21 @@ enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_
     count_access(tracker, code, &access, base_at_end(hart, block, &code->instruction, access.base),
                  rd && block->x ? block_register(block, block->x[rd]) : 0, 0);
   return RVPROF_OK;
+}
+
+void rvp_inspect_expect_events(struct rvp_tracker *tracker) {
+  if (tracker->inspection.has_events) return;
+  tracker->inspection.has_events = tracker->inspection.is_due = true;
+  rvp_leave_fast_path(tracker);
+}
+
+void rvp_inspect_event(struct rvp_tracker *tracker, uint32_t hart, unsigned counter,
+                       uint64_t amount, uint64_t pc, uint32_t in_flight, uint64_t cycle) {
+  if (!tracker->options || counter >= tracker->options->counters.count) return;
+  rvp_inspect_expect_events(tracker);
+  struct rvp_raised_event event = {pc, amount, in_flight, RVP_FIRST_COUNTER + counter};
+  struct rvp_hart_in_flight *waiting = rvp_in_flight_hart(tracker->inspection.in_flight, hart);
+  struct rvp_tracked_hart *known = rvp_tracker_find_hart(tracker, hart);
+  if (waiting && known) waiting->counts = &known->counts;
+  if (waiting && amount) rvp_in_flight_raise(tracker->inspection.in_flight, waiting, event, cycle);
 }

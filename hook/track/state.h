@@ -30,6 +30,8 @@ struct rvp_inspection {
   bool is_due;                        /* The next record or block is to be inspected. */
   uint64_t usual_record, usual_block; /* What the tracker's would be. */
   struct rvp_data_table *data;        /* Or NULL. */
+  struct rvp_in_flight *in_flight;    /* NULL if the user has no counters. */
+  bool has_events;                    /* Some of those are fed by address. */
   struct rvp_inspected_block *block;  /* The one that the records come from, or NULL. */
 };
 

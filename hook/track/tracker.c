@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "count/data.h"
+#include "count/in_flight.h"
 #include "count/region.h"
 #include "count/requests.h"
 #include "count/tasks.h"
@@ -136,7 +137,9 @@ enum rvprof_status rvp_tracker_open(struct rvp_tracker *tracker, const struct rv
   open_history(tracker);
   if (options->data)
     tracker->inspection.data = rvp_data_open(counters, &tracker->codes, &tracker->arena);
-  tracker->inspection.is_due = options->data;
+  if (options->counters.count)
+    tracker->inspection.in_flight = rvp_in_flight_open(counters, &tracker->arena);
+  tracker->inspection.is_due |= options->data;
   rvp_table_open(&tracker->harts, &tracker->arena, options->max_harts,
                  sizeof(struct rvp_tracked_hart));
   /* Only one instruction in several starts a run, or jumps. */

@@ -49,14 +49,24 @@ int rvprof_dpi_retire(rvp_handle handle, unsigned long long cycle, unsigned long
 /* Charges the record before. `counter` is a position in this instance's names. */
 void rvprof_dpi_count(rvp_handle handle, int counter, unsigned long long amount);
 
-/* The monitor at or under the instance `name`, which is in the same scope as `path`. If there is
- * none, the handle is no monitor's, and that is said if `is_required`. */
+/* The monitor at or under the instance `name`, which is in the same scope as `path`. For "", it
+ * is the one monitor in the innermost scope around `path` that has any. If there is none, the
+ * handle is no monitor's, and that is said if `is_required`. */
 rvp_handle rvprof_dpi_find(const char *path, const char *name, unsigned char is_required);
 
 /* The interrupt requests of a monitor's hart change from `earlier` to `lines`, before or after that
  * cycle's records. 0 if the handle is no monitor's. */
 unsigned char rvprof_dpi_request(rvp_handle handle, unsigned long long cycle,
                                  unsigned long long earlier, unsigned long long lines);
+
+/* Gives a monitor one more counter, which is fed by address. rvprof_dpi_expect_counters must have
+ * had its name. The result is its position in the monitor's names, or -1. */
+int rvprof_dpi_add_counter(rvp_handle handle, const char *name);
+
+/* As rvprof_count_at, before or after that cycle's records. 0 if the handle is no monitor's. */
+unsigned char rvprof_dpi_count_at(rvp_handle handle, int counter, unsigned long long amount,
+                                  unsigned long long cycle, unsigned long long pc,
+                                  unsigned in_flight);
 
 /* An instance's final block calls the first, and the second if that returns 1. The profile is
  * written when no instance is left. `failed` says that the simulator has seen an error. */

@@ -12,6 +12,7 @@
 #include "session/guest.h"
 #include "session/guest_signals.h"
 #include "settings.h"
+#include "track/inspect.h"
 
 struct rvp_simulation rvp_simulation;
 
@@ -88,6 +89,7 @@ static unsigned counter_position(rvprof *profiler, const char *name) {
 static void connect_counters(struct rvp_monitor *monitor, rvprof *profiler, bool is_late) {
   const char *names = monitor->names ? monitor->names : "";
   char name[NAME_SIZE];
+  if (monitor->has_pc_events) rvp_inspect_expect_events(&profiler->tracker);
   for (unsigned i = 0; i < RVP_MAX_COUNTERS && take_name(&names, name); i++) {
     unsigned position = monitor->counters[i] = counter_position(profiler, name);
     if (position < RVP_MAX_COUNTERS)
@@ -148,27 +150,75 @@ rvp_handle rvprof_dpi_attach(const char *path, const char *names, int counters) 
   return rvp_simulation.first_handle + index;
 }
 
+int rvprof_dpi_add_counter(rvp_handle handle, const char *name) {
+  struct rvp_monitor *monitor = rvp_monitor_of(handle);
+  if (!monitor || !monitor->names) return -1;
+  lock();
+  int position = 0;
+  const char *rest = monitor->names;
+  for (char own[NAME_SIZE]; take_name(&rest, own) && strcmp(own, name) != 0;) position++;
+  char *names = NULL;
+  if (!*name || strpbrk(name, ", ") || position == RVP_MAX_COUNTERS) {
+    rvp_session_say("%s: '%s' is not counted; NAME must be one name, of eight at most",
+                    monitor->path, name);
+    position = -1;
+  } else if (!lists(monitor->names, name)) {
+    if (asprintf(&names, "%s%s%s", monitor->names, *monitor->names ? "," : "", name) < 0) {
+      fail(monitor->path, "out of memory");
+      position = -1;
+    } else {
+      free(monitor->names);
+      monitor->names = names;
+    }
+  }
+  monitor->has_pc_events |= position >= 0;
+  if (position >= 0 && setup.started && rvp_guest_enter()) {
+    connect_counters(monitor, rvp_simulation.profiler, true);
+    rvp_guest_leave();
+  }
+  unlock();
+  return position;
+}
+
 static bool is_within(const char *path, const char *scope, size_t scope_length, const char *name) {
   size_t length = strlen(name);
   return strncmp(path, scope, scope_length) == 0 &&
          strncmp(path + scope_length, name, length) == 0 &&
-         (path[scope_length + length] == '.' || !path[scope_length + length]);
+         (!length || path[scope_length + length] == '.' || !path[scope_length + length]);
 }
 
-/* Several models may have the same paths. This one is the latest that its thread has started. */
-rvp_handle rvprof_dpi_find(const char *path, const char *name, unsigned char is_required) {
-  const char *dot = strrchr(path, '.');
-  size_t scope_length = dot ? (size_t)(dot + 1 - path) : 0, found = 0;
-  lock();
+/* Several models may have the same paths. This one is the latest that its thread has started.
+ * Gives its index, or 0. */
+static size_t find_within(const char *scope, size_t scope_length, const char *name,
+                          bool *is_ambiguous) {
+  size_t found = 0;
   for (size_t i = 1; i < rvp_simulation.monitor_count; i++) {
     const struct rvp_monitor *monitor = rvp_simulation.monitors[i];
-    if (is_within(monitor->path, path, scope_length, name) &&
-        (!found || pthread_equal(monitor->creator, pthread_self())))
-      found = i;
+    if (!is_within(monitor->path, scope, scope_length, name)) continue;
+    *is_ambiguous |=
+        !*name && found && strcmp(monitor->path, rvp_simulation.monitors[found]->path) != 0;
+    if (!found || pthread_equal(monitor->creator, pthread_self())) found = i;
   }
-  if (!found && is_required)
+  return found;
+}
+
+rvp_handle rvprof_dpi_find(const char *path, const char *name, unsigned char is_required) {
+  size_t found = 0, scope_length = strlen(path);
+  bool is_ambiguous = false;
+  lock();
+  do {
+    for (scope_length -= scope_length > 0; scope_length && path[scope_length - 1] != '.';)
+      scope_length--;
+    found = find_within(path, scope_length, name, &is_ambiguous);
+  } while (!found && !*name && scope_length);
+  if (is_ambiguous) found = 0;
+  if (!found && is_required && *name)
     rvp_session_say("%s: no monitor beside it is called %s; give that instance's name as MONITOR",
                     path, name);
+  else if (!found && is_required)
+    rvp_session_say("%s: it is not counted, since %s", path,
+                    is_ambiguous ? "several monitors are equally near it"
+                                 : "the design has no monitor");
   unlock();
   return found ? rvp_simulation.first_handle + found : 0;
 }

@@ -15,7 +15,8 @@ struct rvp_monitor {
   bool is_usual;   /* The next sample is merely valid, and the port is settled. */
   bool is_invalid; /* Of the next sample, as are `flags`. */
   bool is_detached;
-  bool is_unclaimed; /* `hart` does not yet stand for `id`. */
+  bool is_unclaimed;  /* `hart` does not yet stand for `id`. */
+  bool has_pc_events; /* Some of its counters are fed by address. */
   uint32_t flags, id, hart;
   unsigned unknown;                    /* Of the next sample: see rvprof_dpi_unknown. */
   unsigned profile;                    /* The number of the one that `port` has seen. */

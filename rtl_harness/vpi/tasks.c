@@ -65,6 +65,20 @@ static void request(const struct rvp_vpi_call *call) {
                            rvp_vpi_number(call, 3));
 }
 
+static void expect_counters(const struct rvp_vpi_call *call) {
+  rvprof_dpi_expect_counters(rvp_vpi_text(call, 0).text);
+}
+
+static void add_counter(const struct rvp_vpi_call *call) {
+  int counter = rvprof_dpi_add_counter(rvp_vpi_number(call, 1), rvp_vpi_text(call, 2).text);
+  rvp_vpi_put_number(call, 0, (uint32_t)counter);
+}
+
+static void count_at(const struct rvp_vpi_call *call) {
+  (void)rvprof_dpi_count_at(self(call), (int)word(call, 1), rvp_vpi_number(call, 2),
+                            rvp_vpi_number(call, 3), rvp_vpi_number(call, 4), word(call, 5));
+}
+
 static void pause_counting(const struct rvp_vpi_call *call) {
   (void)call;
   rvprof_dpi_pause();
@@ -102,6 +116,9 @@ static void register_tasks(void) {
       {"$rvprof_count", 3, count},
       {"$rvprof_find", 2, find},
       {"$rvprof_request", 4, request},
+      {"$rvprof_expect_counters", 1, expect_counters},
+      {"$rvprof_add_counter", 3, add_counter},
+      {"$rvprof_count_at", 6, count_at},
       {"$rvprof_pause", 0, pause_counting},
       {"$rvprof_resume", 0, resume_counting},
       {"$rvprof_begin_profile", 2, begin_profile},
