@@ -239,7 +239,8 @@ def test_a_real_core_gives_the_sources_counts_and_its_instructions_cycles(cores,
         if profile["locations"][int(location)][3] in ("load", "store")
     )
     # On this board, Ibex waits one cycle for each access.
-    assert sum(map(sum, by_name(profile).values())) == profile["totals"]["data_stalls"]
+    accesses = sum(row["loads"] + row["stores"] for row in profile["data"])
+    assert accesses == profile["totals"]["data_stalls"]
     assert sum(row["cycles"] for row in profile["data"]) == charged > 2 * 2000
 
 
