@@ -10,7 +10,7 @@ from support.programs import run
 
 SMALL_TABLES = ["max-contexts", "100", "max-addresses", "1000", "max-depth", "20"]
 FORMATS = ["json", "pprof", "folded", "html", "svg", "callgrind", "pstats", "csv"]
-FORMATS += ["timeline-csv", "pftrace"]
+FORMATS += ["timeline-csv", "pftrace", "llvm-sample"]
 COMMANDS = [
     *(f"export {{new}} --format={name} -o out/file" for name in FORMATS),
     "export {new} --format=folded --focus=main --ignore=wait --hart=0 --no-inlines",
@@ -23,6 +23,8 @@ COMMANDS = [
     "diff {old} {new} -o out/diff.md",
     "diff {old} {new} -o out/diff.html",
     "check {new} --baseline={old} --max-increase=5% --budget=main:calls<=+1%",
+    "coverage {old} {new}",
+    "coverage {new} -o out/file.xml",
     "summary {old} {new} --group-by=test -o out",
 ]
 

@@ -9,6 +9,8 @@ struct rvp_export_options {
   uint32_t metric;       /* For formats that hold one, or have a default. */
   double threshold;      /* svg: frames below this percentage are left out. */
   const char *json_path; /* html: a file that holds this very profile, to copy; or NULL. */
+  const char **elfs; /* llvm-sample: the ELFs to read in place of those that the profile names. */
+  uint32_t elf_count;
 };
 
 /* Write errors stick to the stream, for whoever closes it to report. */

@@ -46,22 +46,10 @@ static bool read_line(const struct lookup *at, const char **file, uint32_t *line
   return *file != NULL;
 }
 
-/* The position in a pair of attributes. After LTO, they and their files may be another unit's. */
-static bool read_position(const struct lookup *at, Dwarf_Die *die, unsigned file_attribute,
-                          unsigned line_attribute, const char **file, uint32_t *line) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number;
-  bool known = dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &number) == 0;
-  *line = known ? (uint32_t)number : 0;
-  known = dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &number) == 0;
-  *file = known ? rvp_source_path(&at->module->paths, attribute.cu, number) : "";
-  return *file != NULL;
-}
-
 static bool read_declared_position(const struct lookup *at, Dwarf_Die *die,
                                    struct rvp_declaration *declaration) {
-  return read_position(at, die, DW_AT_decl_file, DW_AT_decl_line, &declaration->file,
-                       &declaration->line);
+  return rvp_source_position(&at->module->paths, die, DW_AT_decl_file, DW_AT_decl_line,
+                             &declaration->file, &declaration->line);
 }
 
 static bool declare_function(struct rvp_image *image, uint32_t symbol,
@@ -115,8 +103,8 @@ static bool collect_frames(struct rvp_image *image, uint64_t pc) {
     if (*frame.inlined.symbol && !RVP_APPEND(image->frames, image->frame_count, &frame))
       return false;
     frame = (struct rvp_source_frame){0};
-    if (!read_position(&at, &scope->die, DW_AT_call_file, DW_AT_call_line, &frame.file,
-                       &frame.line))
+    if (!rvp_source_position(&at.module->paths, &scope->die, DW_AT_call_file, DW_AT_call_line,
+                             &frame.file, &frame.line))
       return false;
     at.scope = scope->parent;
   }
@@ -161,4 +149,11 @@ bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_so
   *frames = image->frames;
   *count = image->frame_count;
   return true;
+}
+
+bool rvp_source_with_units(struct rvp_image *image, uint32_t file, rvp_units_reader *read,
+                           void *context) {
+  if (setjmp(escape)) return forget_dwarf(image);
+  struct rvp_module *module = &image->modules[file];
+  return (index_units(module) && read(module, context)) || forget_dwarf(image);
 }

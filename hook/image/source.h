@@ -40,3 +40,10 @@ struct rvp_source_gaps rvp_source_gaps(const struct rvp_image *image, uint32_t f
  * There is at least one. They last until the next call. */
 bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_source_frame **frames,
                        uint32_t *count);
+
+/* For the files of this folder: calls `read` once an ELF's units are indexed. If libdw runs out of
+ * memory it leaves `read` by longjmp, so whatever that allocates must belong to `context`. */
+struct rvp_module;
+typedef bool rvp_units_reader(struct rvp_module *module, void *context);
+bool rvp_source_with_units(struct rvp_image *image, uint32_t file, rvp_units_reader *read,
+                           void *context);

@@ -41,6 +41,17 @@ const char *rvp_source_path(struct rvp_source_paths *paths, Dwarf_CU *unit, uint
   return folder && needs_folder(name, folder) ? join(paths, folder, name) : name;
 }
 
+bool rvp_source_position(struct rvp_source_paths *paths, Dwarf_Die *die, unsigned file_attribute,
+                         unsigned line_attribute, const char **file, uint32_t *line) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number;
+  bool known = dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &number) == 0;
+  *line = known ? (uint32_t)number : 0;
+  known = dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &number) == 0;
+  *file = known ? rvp_source_path(paths, attribute.cu, number) : "";
+  return *file != NULL;
+}
+
 void rvp_source_paths_free(struct rvp_source_paths *paths) {
   for (uint32_t i = 0; i < paths->count; i++) free(paths->joined[i]);
   free(paths->joined);

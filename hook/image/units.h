@@ -11,7 +11,8 @@ struct rvp_unit {
   bool has_scopes, has_lines;
   struct rvp_scopes scopes;
   struct rvp_line_table lines;
-  uint64_t zero_end; /* The end of its code at address 0, if it is the unit that lies there. */
+  uint64_t zero_end;   /* The end of its code at address 0, if it is the unit that lies there. */
+  uint32_t first_copy; /* The number that a listing gave its first scope. */
 };
 
 /* Zeroed, it is not yet indexed. */

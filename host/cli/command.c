@@ -54,6 +54,15 @@ bool rvp_parse_flag_count(const char *name, const char *value, uint64_t most, ui
   return false;
 }
 
+bool rvp_parse_flag_percent(const char *name, const char *value, double *percent) {
+  char *end;
+  *percent = strtod(value, &end);
+  if (end != value && !end[*end == '%'] && *percent >= 0 && *percent <= 100) return true;
+  (void)rvp_complain(RVP_EXIT_USAGE, "--%s takes a percentage from 0 to 100, not '%s'", name,
+                     value);
+  return false;
+}
+
 static void print_help(const struct rvp_command *command) {
   printf("usage: rvprof %s %s\n\n%s\nOptions:\n", command->name, command->synopsis,
          command->description);

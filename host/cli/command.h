@@ -35,7 +35,7 @@ struct rvp_command {
 
 extern const struct rvp_command rvp_top_command, rvp_export_command, rvp_annotate_command,
     rvp_history_command, rvp_diff_command, rvp_check_command, rvp_merge_command,
-    rvp_summary_command;
+    rvp_summary_command, rvp_coverage_command;
 
 /* `words` follow the command's name, and end with NULL. Returns the exit status. */
 int rvp_run_command(const struct rvp_command *command, char **words);
@@ -48,6 +48,9 @@ const char *rvp_flag_value(const struct rvp_arguments *arguments, const char *na
 
 /* Reads a value of the flag `name` as a whole number up to `most`, or complains. */
 bool rvp_parse_flag_count(const char *name, const char *value, uint64_t most, uint64_t *count);
+
+/* The same for a percentage from 0 to 100, with or without its sign. */
+bool rvp_parse_flag_percent(const char *name, const char *value, double *percent);
 
 /* Prints "rvprof: " and one line, made printable, on standard error. Returns `status`. */
 int rvp_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

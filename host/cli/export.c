@@ -1,20 +1,29 @@
 /* rvprof export: writes a saved profile in another format. */
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/llvm_sample.h"
 #include "cli/selection.h"
 #include "export/export.h"
 #include "export/summary.h"
 #include "support/suggest.h"
 #include "terminal/help.h"
 
+/* The library's formats, then the one that reads ELFs, then NULL. */
+static const struct rvp_format *format_at(size_t index) {
+  static const struct rvp_format llvm_sample = {"llvm-sample", rvp_export_llvm_sample, ".prof",
+                                                "for clang -fprofile-sample-use", .binary = false};
+  const struct rvp_format *format = rvp_format_at(index);
+  return !format && rvp_format_at(index - 1) ? &llvm_sample : format;
+}
+
 static const struct rvp_format *format_named(const char *name) {
-  const struct rvp_format *format = rvp_format_named(name);
-  if (format) return format;
+  const struct rvp_format *format;
   struct rvp_suggester suggester = {.typed = name};
-  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++)
+  for (size_t i = 0; (format = format_at(i)) != NULL; i++) {
+    if (strcasecmp(format->name, name) == 0) return format;
     rvp_suggest_offer(&suggester, format->name);
+  }
   const char *nearest = rvp_suggest_text(&suggester, "");
   (void)rvp_complain(RVP_EXIT_USAGE, "unknown format '%s'%s", name,
                      *nearest ? nearest : "; rvprof export --help lists them");
@@ -25,7 +34,7 @@ static const struct rvp_format *format_named(const char *name) {
 static const struct rvp_format *format_implied_by(const char *path) {
   const struct rvp_format *format, *best = NULL;
   size_t path_length = strlen(path);
-  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++) {
+  for (size_t i = 0; (format = format_at(i)) != NULL; i++) {
     size_t length = strlen(format->suffix);
     if (length <= path_length && strcasecmp(path + path_length - length, format->suffix) == 0 &&
         (!best || length > strlen(best->suffix)))
@@ -34,15 +43,6 @@ static const struct rvp_format *format_implied_by(const char *path) {
   if (!best)
     (void)rvp_complain(RVP_EXIT_USAGE, "give --format=FORMAT; rvprof export --help lists them");
   return best;
-}
-
-static bool read_threshold(const char *text, double *threshold) {
-  char *end;
-  *threshold = strtod(text, &end);
-  if (end != text && !end[*end == '%'] && *threshold >= 0 && *threshold <= 100) return true;
-  (void)rvp_complain(RVP_EXIT_USAGE, "--threshold takes a percentage from 0 to 100, not '%s'",
-                     text);
-  return false;
 }
 
 static bool export_file(struct rvp_profile *profile, const struct rvp_format *format,
@@ -57,8 +57,10 @@ static bool export_file(struct rvp_profile *profile, const struct rvp_format *fo
 static int run(const struct rvp_arguments *arguments) {
   const char *name = rvp_flag_value(arguments, "format"), *path = rvp_flag_value(arguments, "out");
   const struct rvp_format *format = name ? format_named(name) : format_implied_by(path);
-  struct rvp_export_options options = {0};
-  if (!format || !read_threshold(rvp_flag_value(arguments, "threshold"), &options.threshold))
+  struct rvp_words elfs = rvp_flag_values(arguments, "elf");
+  struct rvp_export_options options = {.elfs = elfs.items, .elf_count = elfs.count};
+  if (!format || !rvp_parse_flag_percent("threshold", rvp_flag_value(arguments, "threshold"),
+                                         &options.threshold))
     return RVP_EXIT_USAGE;
   if (format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
     return rvp_complain(RVP_EXIT_USAGE, "%s is a binary format; name a file with -o", format->name);
@@ -77,7 +79,7 @@ static int run(const struct rvp_arguments *arguments) {
 static void list_formats(void) {
   printf("\nFormats:\n");
   const struct rvp_format *format;
-  for (size_t i = 0; (format = rvp_format_at(i)) != NULL; i++) {
+  for (size_t i = 0; (format = format_at(i)) != NULL; i++) {
     char text[256];
     (void)snprintf(text, sizeof text, "%s (*%s)", format->help, format->suffix);
     rvp_help_row(format->name, text);
@@ -89,6 +91,7 @@ static const struct rvp_flag flags[] = {
     {"out", 'o', "FILE", "where to write; - is standard output", "-"},
     {"threshold", 0, "PERCENT", "in svg, leave out frames below this share of the total", "0.01"},
     {"mnemonics", 0, NULL, "put each instruction's mnemonic as a leaf under its function", NULL},
+    {"elf", 0, "FILE", "in llvm-sample, read this ELF and not those the profile names", NULL},
     RVP_SELECTION_FLAGS,
 };
 
@@ -97,7 +100,7 @@ const struct rvp_command rvp_export_command = {
     .summary = "write a profile for another tool, or as a picture",
     .synopsis = "PROFILE [--format=FORMAT] [-o FILE] [OPTION]...",
     .description = "Writes a saved profile in another format. PROFILE is an output folder or its\n"
-                   "profile.json; neither the ELF nor the run is needed.\n",
+                   "profile.json; only llvm-sample also reads the ELF.\n",
     .examples = "  rvprof export rvprof-out --format=svg -o flame.svg\n"
                 "  rvprof export rvprof-out --focus=main --ignore=printf -o main.pb.gz\n"
                 "  rvprof export rvprof-out --format=folded --mnemonics | flamegraph.pl >mix.svg\n",
