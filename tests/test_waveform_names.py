@@ -7,7 +7,7 @@ import re
 
 import pytest
 from support import replay
-from support.firmware import corpus_elf
+from support.firmware import ROOT, corpus_elf
 from support.programs import Output, run
 
 ELF = corpus_elf("calls-rv32-O2")
@@ -259,6 +259,15 @@ WRITES = "--signals=clk=tick, we=wen, rd=rf.addr, wdata=RF.data, insn=bundle[71:
 )
 def test_any_other_core(read, expected, flags):
     assert read(vcd(OTHER_CORE), WRITES, *flags).json == expected
+
+
+def test_the_manuals_mapping(programs, expected, tmp_path):
+    manual = (ROOT / "docs" / "simulators.md").read_text()
+    command = re.search(r"(?s)# Naming the signals\n.*?```sh\n(.*?)```", manual)[1]
+    (tmp_path / "fw.elf").symlink_to(ELF)
+    (tmp_path / "dump.vcd").write_text(vcd(CLK + OTHER_CORE))
+    run("bash", "-c", f"{programs.build}/{command}", cwd=tmp_path)
+    assert Output(tmp_path / "rvprof-out").json["contexts"] == expected["contexts"]
 
 
 def test_a_falling_edge(read, expected):

@@ -35,7 +35,7 @@ AVX2 static inline void classify(struct classes *classes, const char *block, uns
   const __m256i digits = _mm256_broadcastsi128_si256(_mm_loadu_si128((void *)"01000000x0z00000"));
   __m256i bytes = _mm256_loadu_si256((const __m256i *)(block + offset));
   classes->line_ends |= bits(equals(bytes, '\n'), offset);
-  classes->blanks |= bits(_mm256_cmpgt_epi8(_mm256_set1_epi8(' ' + 1), bytes), offset);
+  classes->blanks |= bits(equals(_mm256_max_epu8(bytes, _mm256_set1_epi8(' ')), ' '), offset);
   classes->vectors |= bits(equals(bytes, 'b'), offset);
   classes->scalars |= bits(_mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(digits, bytes)), offset);
 }
