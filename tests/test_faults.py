@@ -25,6 +25,7 @@ COMMANDS = [
     "check {new} --baseline={old} --max-increase=5% --budget=main:calls<=+1%",
     "coverage {old} {new}",
     "coverage {new} -o out/file.xml",
+    "place {new} --size=100 -o out/file",
     "summary {old} {new} --group-by=test -o out",
 ]
 

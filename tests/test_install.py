@@ -195,7 +195,7 @@ def test_deb(packages, check_programs, check_consumer, tmp_path):
     check_consumer(make_consumer(tmp_path / "root/usr", tmp_path / "project"))
 
 
-COMMANDS = ["top", "export", "annotate", "merge", "diff", "check", "summary", "coverage"]
+COMMANDS = ["top", "export", "annotate", "merge", "diff", "check", "summary", "coverage", "place"]
 
 
 @pytest.mark.parametrize("command", ["rvprof", "rvprof-live", *(f"rvprof {c}" for c in COMMANDS)])

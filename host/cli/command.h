@@ -35,7 +35,7 @@ struct rvp_command {
 
 extern const struct rvp_command rvp_top_command, rvp_export_command, rvp_annotate_command,
     rvp_history_command, rvp_diff_command, rvp_check_command, rvp_merge_command,
-    rvp_summary_command, rvp_coverage_command;
+    rvp_summary_command, rvp_coverage_command, rvp_place_command;
 
 /* `words` follow the command's name, and end with NULL. Returns the exit status. */
 int rvp_run_command(const struct rvp_command *command, char **words);

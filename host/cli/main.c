@@ -9,9 +9,9 @@
 #include "terminal/help.h"
 
 static const struct rvp_command *const commands[] = {
-    &rvp_top_command,     &rvp_export_command,  &rvp_annotate_command,
-    &rvp_history_command, &rvp_diff_command,    &rvp_check_command,
-    &rvp_merge_command,   &rvp_summary_command, &rvp_coverage_command,
+    &rvp_top_command,      &rvp_export_command, &rvp_annotate_command, &rvp_history_command,
+    &rvp_diff_command,     &rvp_check_command,  &rvp_merge_command,    &rvp_summary_command,
+    &rvp_coverage_command, &rvp_place_command,
 };
 
 static int print_help(void) {

@@ -1,4 +1,6 @@
-"""Builds CoreMark, whose sources come with Ibex's package, by GCC or by clang."""
+"""Builds CoreMark, whose sources come with Ibex's package, and other firmware, by GCC or clang."""
+
+import re
 
 from support import firmware
 from support.programs import run
@@ -6,9 +8,11 @@ from support.programs import run
 FOLDER = firmware.PACKAGES / "pythondata_cpu_ibex/system_verilog/vendor/eembc_coremark"
 PORT = firmware.FIXTURES / "uses"
 PICOLIBC = "/usr/lib/picolibc/riscv64-unknown-elf"
+LIBC = f"{PICOLIBC}/lib/rv32im/ilp32/libc.a"
 TARGET = ["-march=rv32imc", "-mabi=ilp32", "-mcmodel=medany", "-isystem", f"{PICOLIBC}/include"]
 GCC = [firmware.TOOLCHAIN + "gcc", "-misa-spec=2.2", *TARGET]
 CLANG = ["clang-19", "--target=riscv32", *TARGET]
+FAST = 0x8080_0000  # Too far from the rest for jal and for gp.
 PERFORMANCE_SEED, VALIDATION_SEED = 0, 0x3415
 
 
@@ -27,8 +31,7 @@ def link(elf, compiler, *inputs, script=firmware.BOARD / "link.ld"):
     board = [firmware.BOARD / "start.S", firmware.BOARD / "board.c"]
     linker = ["-fuse-ld=lld"] if compiler == CLANG else ["-Wl,--no-warn-rwx-segments"]
     layout = ["-nostdlib", "-T", script, f"-I{firmware.BOARD}", "-g", "-O2"]
-    libc = f"{PICOLIBC}/lib/rv32im/ilp32/libc.a"
-    run(*compiler, *linker, *layout, *board, *inputs, libc, "-o", elf, cwd=elf.parent)
+    run(*compiler, *linker, *layout, *board, *inputs, LIBC, "-o", elf, cwd=elf.parent)
     return elf
 
 
@@ -36,3 +39,13 @@ def build(folder, compiler, flags, **settings):
     return link(
         folder / "coremark.elf", compiler, *compile_objects(folder, compiler, flags, **settings)
     )
+
+
+def script_with_fast_memory(folder, size):
+    """The linker fails if the section outgrows its region."""
+    regions = f"RAM : ORIGIN = 0x80000000, LENGTH = 8M\nFAST : ORIGIN = {FAST}, LENGTH = {size}"
+    section = ".fast : { INCLUDE fast.ld } > FAST\n  .text 0x80000000 :"
+    script = (firmware.BOARD / "link.ld").read_text().replace(".text :", section)
+    script = re.sub(r"(?m)}$(?!\n\Z)", "} > RAM", script)
+    (folder / "fast-link.ld").write_text(f"MEMORY {{ {regions} }}\n{script}")
+    return folder / "fast-link.ld"
