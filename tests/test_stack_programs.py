@@ -159,8 +159,9 @@ def test_generated_code_keeps_its_stacks_when_a_table_is_full(programs, spike, t
         tmp_path / "full", elf, "--no-inlines", "--max-addresses=4000", input=log
     )
     assert sum(n for stack, n in whole.folded.items() if stack.startswith("_start;main;")) >= 8000
-    assert (full.folded, whole.warnings) == (whole.folded, [])
-    assert [doubt["code"] for doubt in full.json["doubts"]] == ["addresses-full"]
+    assert full.folded == whole.folded
+    assert [doubt["code"] for doubt in whole.json["doubts"]] == ["outside-elfs"]
+    assert [doubt["code"] for doubt in full.json["doubts"]] == ["outside-elfs", "addresses-full"]
 
 
 @pytest.mark.parametrize(
@@ -182,12 +183,13 @@ def test_code_that_the_firmware_changes(programs, spike, tmp_path, words, word, 
     assert not any("WRONG" in warning for warning in output.warnings)
 
 
-def test_an_overlay_is_no_wrong_elf(programs, tmp_path):
+def test_of_two_elfs_at_one_address_the_one_that_ran_gives_the_names(programs, tmp_path):
     """The second ELF holds what ran, where the first has other code."""
     elf, other = firmware.corpus_elf("traps-rv32"), firmware.corpus_elf("jumps-rv32")
-    output = programs.profile(tmp_path, other, elf, input=firmware.corpus_log("traps-rv32"))
-    assert output.json["doubts"][0]["code"] == "code-overlaid"
-    assert str(other) in output.warnings[0]
+    log = firmware.corpus_log("traps-rv32")
+    both = programs.profile(tmp_path / "both", other, elf, input=log)
+    alone = programs.profile(tmp_path / "alone", elf, input=log)
+    assert (both.folded, both.warnings) == (alone.folded, [])
 
 
 def test_links_made_by_hand_lose_no_stack_when_tail_calls_replace(programs, spike, tmp_path):

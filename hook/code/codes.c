@@ -5,17 +5,33 @@
 /* Codes are handed out as constant, so that only this file changes them. */
 static struct rvp_code *editable(const struct rvp_code *code) { return (struct rvp_code *)code; }
 
-/* The latest code that has run at an address, or NULL. */
-static const struct rvp_code *code_at(const struct rvp_codes *codes, uint64_t pc) {
+const struct rvp_code *rvp_code_starting(const struct rvp_codes *codes, uint64_t pc) {
   RVP_EACH_CANDIDATE(index, &codes->table, rvp_hash(pc, 0)) {
     if (rvp_code_at(codes, index)->pc == pc) return rvp_code_at(codes, index);
   }
   return NULL;
 }
 
+static const struct rvp_code *known_code(const struct rvp_codes *codes, uint64_t pc,
+                                         uint32_t reported) {
+  RVP_EACH_CANDIDATE(index, &codes->table, rvp_hash(pc, 0)) {
+    const struct rvp_code *code = rvp_code_at(codes, index);
+    if (code->pc == pc && code->reported == reported) return code;
+  }
+  return NULL;
+}
+
+bool rvp_code_is_strange(const struct rvp_codes *codes, uint64_t pc, uint32_t reported) {
+  if (!reported || known_code(codes, pc, reported)) return false;
+  struct rvp_place place = rvp_image_place(codes->image, pc);
+  uint32_t word = rvp_is_compressed(reported) ? reported & 0xffff : reported;
+  return place.file == RVP_NONE ||
+         (place.word && rvp_agreement_of(word, place.word, place.isa) == RVP_OTHER_WORD);
+}
+
 const struct rvp_code *rvp_code_before(const struct rvp_codes *codes, uint64_t pc) {
   for (unsigned length = 2; length <= 4; length += 2) {
-    const struct rvp_code *code = code_at(codes, pc - length);
+    const struct rvp_code *code = rvp_code_starting(codes, pc - length);
     if (code && rvp_code_next(code) == pc) return code;
   }
   return NULL;
@@ -27,9 +43,9 @@ static uint64_t upper_before(const struct rvp_code *before, const struct rvp_cod
   const struct rvp_instruction *upper = &before->instruction;
   if (upper->effect != RVP_EFFECT_UPPER || upper->rd != code->instruction.rs1 || !upper->rd)
     return RVP_UNKNOWN;
-  uint64_t base = upper->base == RVP_BASE_PC ? before->pc : 0;
-  return rvp_code_wrap(code,
-                       base + (uint64_t)((int64_t)upper->immediate + code->instruction.immediate));
+  uint64_t base = upper->base == RVP_BASE_PC ? rvp_untagged(before->pc) : 0;
+  return rvp_code_nearby(
+      code, base + (uint64_t)((int64_t)upper->immediate + code->instruction.immediate));
 }
 
 /* The operand of `la REG, vector; csrw mtvec, REG`, for sources that report no registers. */
@@ -50,7 +66,8 @@ static void find_target(const struct rvp_codes *codes, const struct rvp_code *be
   if (instruction->effect == RVP_EFFECT_SET_TVEC)
     code->target = constant_operand(codes, before, code);
   if (jumps && instruction->base == RVP_BASE_PC) {
-    code->target = rvp_code_wrap(code, code->pc + (uint64_t)(int64_t)instruction->immediate);
+    code->target =
+        rvp_code_nearby(code, rvp_untagged(code->pc) + (uint64_t)(int64_t)instruction->immediate);
     if (instruction->flow == RVP_FLOW_CALL && instruction->immediate <= 0 &&
         RVP_RULE("linking loop") && rvp_image_place(codes->image, code->target).is_entry &&
         rvp_scan_is_loop(codes->image, code->target, code->pc))
@@ -96,14 +113,14 @@ static void adopt_compressed(const struct rvp_codes *codes, struct rvp_code *cod
 
 static void compare_with_elf(struct rvp_codes *codes, const struct rvp_code *code,
                              const struct rvp_place *place) {
-  const struct rvp_code *earlier = code_at(codes, code->pc);
+  const struct rvp_code *earlier = rvp_code_starting(codes, code->pc);
   struct rvp_sighting sighting = {code->pc, code->word, earlier && earlier->word != code->word,
                                   codes->has_fenced};
   if (place->file != RVP_NONE) {
     struct rvp_elf_match *match = &codes->matches[place->file];
     rvp_elf_match_add(match, codes->image, place, sighting);
     if (match->run) codes->latest_to_differ = match;
-  } else if (codes->latest_to_differ) {
+  } else if (codes->latest_to_differ && !rvp_is_homeless(code->pc)) {
     codes->latest_to_differ->strayed++;
   }
   codes->has_named_code |= place->symbol != RVP_NONE;
@@ -139,18 +156,16 @@ static uint8_t watches_at(const struct rvp_codes *codes, uint64_t pc,
                           const struct rvp_place *place) {
   unsigned watches = is_kernel_call(codes, place) ? RVP_CALLS_KERNEL : 0;
   for (uint32_t i = 0; i < codes->watched_count; i++)
-    if (codes->watched[i].pc == pc) watches |= codes->watched[i].watch;
+    if (codes->watched[i].pc == rvp_untagged(pc)) watches |= codes->watched[i].watch;
   return (uint8_t)watches;
 }
 
 const struct rvp_code *rvp_code_find(struct rvp_codes *codes, const struct rvprof_record *record,
                                      const struct rvp_code *latest, struct rvp_code *spare) {
   uint64_t pc = record->pc;
-  uint32_t reported = record->insn, hash = rvp_hash(pc, 0);
-  RVP_EACH_CANDIDATE(index, &codes->table, hash) {
-    const struct rvp_code *code = rvp_code_at(codes, index);
-    if (code->pc == pc && code->reported == reported) return code;
-  }
+  uint32_t reported = record->insn;
+  const struct rvp_code *known = known_code(codes, pc, reported);
+  if (known) return known;
 
   struct rvp_place place = rvp_image_place(codes->image, pc);
   uint32_t word = !reported                     ? place.word
@@ -169,6 +184,7 @@ const struct rvp_code *rvp_code_find(struct rvp_codes *codes, const struct rvpro
                              .xlen = (uint8_t)place.isa.xlen,
                              .is_entry = place.is_entry,
                              .is_reset = place.is_reset,
+                             .is_outside = place.file == RVP_NONE,
                              .watches = watches_at(codes, pc, &place)};
   find_target(codes, latest && rvp_code_next(latest) == pc ? latest : rvp_code_before(codes, pc),
               spare);
@@ -178,7 +194,7 @@ const struct rvp_code *rvp_code_find(struct rvp_codes *codes, const struct rvpro
   classify(spare);
   spare->steps_sp = rvp_steps_sp(&spare->instruction) || ends_alloca(codes, spare);
 
-  struct rvp_code *code = rvp_table_add(&codes->table, hash);
+  struct rvp_code *code = rvp_table_add(&codes->table, rvp_hash(pc, 0));
   if (!code) return spare;
   spare->row = code->row;
   *code = *spare;

@@ -4,6 +4,7 @@
 #include "code/doubts.h"
 #include "code/elf_match.h"
 #include "code/kernels.h"
+#include "code/spaces.h"
 #include "isa/decode.h"
 #include "rvprof.h"
 #include "support/table.h"
@@ -27,7 +28,7 @@ struct rvp_watched_address {
 /* Whether the code before an ecall gives it a number. */
 enum rvp_numbering { RVP_UNSCANNED, RVP_NUMBERED, RVP_UNNUMBERED, RVP_NUMBERED_BY_CALLER };
 
-/* One instruction word at one address, decoded when it first runs. */
+/* One instruction word at one home address, decoded when it first runs. */
 struct rvp_code {
   struct rvp_row row;
   uint64_t pc;
@@ -47,6 +48,7 @@ struct rvp_code {
   bool has_effect;         /* It matters for more than the one register write in its record. */
   bool steps_sp;           /* If it writes sp, then by an amount, and not to another stack. */
   bool is_scanned, is_scheduler;
+  bool is_outside;   /* No ELF has code here. */
   uint8_t watches;   /* enum rvp_watch. With any, it always goes by the rules. */
   uint8_t numbering; /* Of an ecall: enum rvp_numbering. */
 };
@@ -59,12 +61,14 @@ struct rvp_function_facts {
   const struct rvp_kernel_call *kernel_call; /* Or NULL. */
   bool is_restore;                           /* Epilogue millicode. */
   bool has_booted;                           /* A reset has led to it. */
-  bool is_scheduler; /* As a task it starts afresh each time, and is never resumed. */
+  bool starts_threads; /* What it calls through a pointer is a kernel thread's function. */
+  bool is_scheduler;   /* As a task it starts afresh each time, and is never resumed. */
 };
 
 struct rvp_codes {
   struct rvp_table table;    /* struct rvp_code */
   struct rvp_table nameless; /* The entries of functions that no symbol covers. */
+  struct rvp_spaces spaces;
   const struct rvp_image *image;
   struct rvp_doubts *doubts;
   uint32_t symbol_count;
@@ -83,6 +87,12 @@ struct rvp_codes {
  * result is made in `spare`. */
 const struct rvp_code *rvp_code_find(struct rvp_codes *codes, const struct rvprof_record *record,
                                      const struct rvp_code *latest, struct rvp_code *spare);
+
+/* The latest code that has run at `pc`, or NULL. */
+const struct rvp_code *rvp_code_starting(const struct rvp_codes *codes, uint64_t pc);
+
+/* Whether this word is new at `pc`, and no ELF is known to have it there. */
+bool rvp_code_is_strange(const struct rvp_codes *codes, uint64_t pc, uint32_t reported);
 
 /* The code that has run and ends at `pc`, or NULL. Nothing else proves where it starts. */
 const struct rvp_code *rvp_code_before(const struct rvp_codes *codes, uint64_t pc);
@@ -113,8 +123,14 @@ static inline const struct rvp_code *rvp_code_at(const struct rvp_codes *codes, 
   return (const struct rvp_code *)codes->table.rows + index;
 }
 
+/* A result of arithmetic on this code's registers. */
 static inline uint64_t rvp_code_wrap(const struct rvp_code *code, uint64_t address) {
   return code->xlen == 32 ? (uint32_t)address : address;
+}
+
+/* The home of an address in this code's own ELF. `offset` is from its tag. */
+static inline uint64_t rvp_code_nearby(const struct rvp_code *code, uint64_t offset) {
+  return rvp_tag_of(code->pc) + rvp_code_wrap(code, offset);
 }
 
 static inline uint64_t rvp_code_next(const struct rvp_code *code) {

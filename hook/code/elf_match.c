@@ -11,13 +11,29 @@ static bool is_switch(uint32_t word, struct rvp_isa isa) {
 
 static bool is_nop(uint32_t word) { return word == 0x00000013 || word == 0x0001; }
 
+static bool is_switched(uint32_t word, uint32_t held, struct rvp_isa isa) {
+  return is_nop(word) != is_nop(held) && is_switch(word, isa) && is_switch(held, isa);
+}
+
+static bool may_expand_to(uint32_t held, uint32_t word, struct rvp_isa isa) {
+  if (!rvp_is_compressed(held) || rvp_is_compressed(word)) return false;
+  struct rvp_instruction own = rvp_decode(held, isa), ran = rvp_decode(word, isa);
+  return rvp_is_zcm_or_float_store(held) ||
+         (own.class == ran.class && own.flow == ran.flow && own.rd == ran.rd);
+}
+
+enum rvp_agreement rvp_agreement_of(uint32_t word, uint32_t held, struct rvp_isa isa) {
+  if (word == held) return RVP_SAME_WORD;
+  return held && (is_switched(word, held, isa) || may_expand_to(held, word, isa))
+             ? RVP_POSSIBLE_WORD
+             : RVP_OTHER_WORD;
+}
+
 void rvp_elf_match_add(struct rvp_elf_match *match, const struct rvp_image *image,
                        const struct rvp_place *place, struct rvp_sighting sighting) {
   uint32_t word = sighting.word, held = place->word;
   match->ran++;
-  bool is_switched =
-      is_nop(word) != is_nop(held) && is_switch(word, place->isa) && is_switch(held, place->isa);
-  if (!held || word == held || is_switched) {
+  if (!held || word == held || is_switched(word, held, place->isa)) {
     match->run = 0;
     return;
   }

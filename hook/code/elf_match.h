@@ -30,6 +30,11 @@ struct rvp_sighting {
   bool replaces_another, follows_fence;
 };
 
+/* How a word that ran compares with an ELF's. A kernel's patch proves nothing either way, and nor
+ * does the expansion that some cores report for a compressed instruction. */
+enum rvp_agreement { RVP_SAME_WORD, RVP_POSSIBLE_WORD, RVP_OTHER_WORD };
+enum rvp_agreement rvp_agreement_of(uint32_t word, uint32_t held, struct rvp_isa isa);
+
 void rvp_elf_match_add(struct rvp_elf_match *match, const struct rvp_image *image,
                        const struct rvp_place *place, struct rvp_sighting sighting);
 

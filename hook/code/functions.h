@@ -2,15 +2,17 @@
 #pragma once
 #include "code/codes.h"
 
-enum { RVP_ECALL_NUMBERS = 1024 };
+enum { RVP_ECALL_NUMBERS = 1024, RVP_SYSCALL_NUMBERS = 512 };
 
 enum rvp_bracketed {
   RVP_TRAP_FRAME,
   RVP_EXCEPTION_FRAME,
   RVP_TRUNCATED_FRAME,
+  RVP_SIGNAL_FRAME,
   RVP_ECALL_FRAME,
-  RVP_NUMBERED_ECALL_FRAME, /* One for each number. */
-  RVP_UNKNOWN_FRAME = RVP_NUMBERED_ECALL_FRAME + RVP_ECALL_NUMBERS,
+  RVP_NUMBERED_ECALL_FRAME,                                         /* One for each number. */
+  RVP_SYSCALL_FRAME = RVP_NUMBERED_ECALL_FRAME + RVP_ECALL_NUMBERS, /* The same, for Linux's. */
+  RVP_UNKNOWN_FRAME = RVP_SYSCALL_FRAME + RVP_SYSCALL_NUMBERS,
   RVP_BRACKETED_COUNT
 };
 
@@ -28,7 +30,7 @@ static inline uint32_t rvp_function_count(const struct rvp_codes *codes) {
 }
 
 static inline bool rvp_is_ecall(const struct rvp_codes *codes, uint32_t function) {
-  return function - rvp_bracketed(codes, RVP_ECALL_FRAME) <= RVP_ECALL_NUMBERS;
+  return function - rvp_bracketed(codes, RVP_ECALL_FRAME) < RVP_UNKNOWN_FRAME - RVP_ECALL_FRAME;
 }
 
 /* [unknown], or a function that is known only by its entry. */

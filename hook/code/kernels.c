@@ -36,6 +36,10 @@ static const char *const idlers[] = {"prvIdleTask",          "prvPassiveIdleTask
                                      "rt_thread_idle_entry", "idle_thread_entry",
                                      "_tx_thread_schedule",  "z_idle_stacks"};
 
+/* Linux's, of several versions. */
+static const char *const thread_starters[] = {"ret_from_kernel_thread", "ret_from_fork",
+                                              "ret_from_fork_kernel", "kthread"};
+
 /* A compiler appends such as ".lto_priv.0". */
 static bool is_named(const char *symbol, const char *name) {
   size_t length = strlen(name);
@@ -62,5 +66,11 @@ const char *rvp_kernel_task_of_stack(const char *symbol) {
 bool rvp_kernel_idles_in(const char *symbol) {
   for (size_t i = 0; i < RVP_LENGTH(idlers); i++)
     if (is_named(symbol, idlers[i])) return true;
+  return false;
+}
+
+bool rvp_kernel_starts_threads(const char *symbol) {
+  for (size_t i = 0; i < RVP_LENGTH(thread_starters); i++)
+    if (is_named(symbol, thread_starters[i])) return true;
   return false;
 }

@@ -1,4 +1,4 @@
-/* What rvprof knows of particular RTOSes, which is only how they name their tasks and which task
+/* What rvprof knows of particular kernels, which is only how they name their tasks and which task
  * idles. Stacks are followed without any of it. To add a kernel, add its rows in kernels.c. */
 #pragma once
 #include <stdbool.h>
@@ -23,3 +23,6 @@ const char *rvp_kernel_task_of_stack(const char *symbol);
 
 /* Whether a task that has this function for its entry, or this stack, is a kernel's idle task. */
 bool rvp_kernel_idles_in(const char *symbol);
+
+/* Whether what this function calls through a pointer is a kernel thread's own function. */
+bool rvp_kernel_starts_threads(const char *symbol);

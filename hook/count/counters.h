@@ -3,6 +3,7 @@
 #pragma once
 #include "code/functions.h"
 #include "code/masking.h"
+#include "isa/mode.h"
 #include "options/options.h"
 #include "profile/profile.h"
 
@@ -32,6 +33,7 @@ struct rvp_node {
   uint64_t calls;
   struct rvp_function_counts *counts; /* Its function's. */
   uint64_t longest_masking;           /* The longest stretch that began in it or below it. */
+  enum rvp_mode mode;                 /* That its own instructions run in. */
 };
 
 #define RVP_ANY_CALL (RVP_NONE - 1)
@@ -98,6 +100,7 @@ struct rvp_counted_frame {
   struct rvp_clock_offsets offsets;
   uint32_t epoch;          /* The region's when it was entered, or 0 if that was not counted. */
   uint32_t handler, cause; /* Of a trap frame; either may be RVP_NONE. */
+  uint8_t mode;            /* For its node, while it has none. */
   bool is_outermost;       /* It is cut, and the first frame of its function on the path. */
 };
 
@@ -108,6 +111,7 @@ struct rvp_counted_stack {
   uint64_t *cut_costs; /* For each cut frame and metric: cost not yet added to its function. */
   uint32_t unplaced;   /* So many frames at the top get their node only once they are counted. */
   uint32_t task;       /* Its row of `tasks`, or RVP_NONE if its start was not seen. */
+  uint32_t thread;     /* Its row of `threads`, or RVP_NONE if it is no process's. */
   uint32_t interrupts; /* Its [trap] frames. */
   uint32_t root;       /* The node of the hart that ran it last. */
   uint64_t parked_at;  /* By its own clock. */
@@ -122,6 +126,7 @@ struct rvp_hart_counts {
   struct rvp_clock_offsets offsets;
   uint32_t root;
   uint32_t owner;                /* Of its time, on the timeline. */
+  uint32_t thread;               /* Whose time it is, or RVP_NONE. */
   enum rvp_class siteless_class; /* The latest instruction's, if it has no site. */
   bool is_in_window;             /* --from, --to and pausing allow counting. */
   bool is_gate_open;             /* So do --start and --stop. */
@@ -166,6 +171,7 @@ struct rvp_counters {
   struct rvp_trap_counts *causes;
   struct rvp_table arcs;                /* See arcs.h. */
   struct rvp_task_table *tasks;         /* See tasks.h. */
+  struct rvp_pool threads;              /* See threads.h. */
   struct rvp_request_table *requests;   /* See requests.h. */
   uint64_t *cut_costs, *siteless_costs; /* For each node and metric. */
   uint64_t (*latency_rows)[RVP_LATENCY_ROW];

@@ -146,7 +146,7 @@ void rvp_data_count(struct rvp_data_table *table, const struct rvp_code *code,
   struct rvp_datum_counts *counts = rvp_table_row(&table->data, datum);
   rvp_traffic_add(row ? &row->traffic : &counts->overflow, traffic);
   if (!row || datum == RVP_NO_ROOM) {
-    rvp_tally_add(&table->overflows, code->pc);
+    rvp_tally_add(&table->overflows, rvp_untagged(code->pc));
   } else if (memo->is_decoded && place.kind != RVP_UNPLACED && access->base &&
              !access->is_conditional && !code->instruction.micro_operations) {
     memo->lowest = address - place.reach.below;

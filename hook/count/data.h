@@ -6,7 +6,6 @@
 #include "profile/data.h"
 
 enum {
-  RVP_PAGE_SIZE = 4096,
   RVP_ADDRESSES_PER_DATUM = 16 /* There is room for one datum to so many of --max-addresses. */
 };
 

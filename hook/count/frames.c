@@ -39,7 +39,8 @@ void rvp_count_push(struct rvp_counters *counters, struct rvp_counted_entry entr
   struct rvp_hart_counts *hart = counters->hart;
   struct rvp_counted_stack *stack = hart->stack;
   if (entry.handler != RVP_NONE) begin_handler(counters, entry.handler, now);
-  if (entry.starts_task) stack->task = rvp_tasks_identify(counters, entry.function, entry.sp);
+  if (entry.starts_task && stack->task == RVP_NONE)
+    stack->task = rvp_tasks_identify(counters, entry.function, entry.sp);
 
   struct rvp_function_counts *counts = &counters->functions[entry.function];
   struct rvp_counted_frame *frame = hart->end++;
@@ -56,6 +57,7 @@ void rvp_count_push(struct rvp_counters *counters, struct rvp_counted_entry entr
                                       .call_site = entry.call_site,
                                       .handler = RVP_NONE,
                                       .cause = RVP_NONE,
+                                      .mode = (uint8_t)entry.mode,
                                       .is_trap = entry.is_trap,
                                       .starts_path = starts_path,
                                       .is_inside = is_inside};
@@ -123,8 +125,22 @@ void rvp_count_pop(struct rvp_counters *counters, bool is_completed, int64_t sta
 static void unplace(struct rvp_counters *counters, uint32_t first) {
   struct rvp_counted_stack *stack = counters->hart->stack;
   for (uint32_t placed = rvp_counted_depth(counters->hart) - stack->unplaced; placed > first;
-       stack->unplaced++)
+       stack->unplaced++) {
     rvp_tree_settle_cut_frame(counters, stack, --placed);
+    struct rvp_counted_frame *frame = &stack->frames[placed];
+    frame->mode = (uint8_t)rvp_node_at(counters, frame->node)->mode;
+  }
+}
+
+bool rvp_count_mode(struct rvp_counters *counters, enum rvp_mode mode) {
+  struct rvp_counted_frame *frame = rvp_counted_top(counters->hart);
+  if (!counters->hart->stack->unplaced) {
+    if (frame->is_cut || rvp_node_at(counters, frame->node)->mode == mode) return false;
+    unplace(counters, rvp_counted_depth(counters->hart) - 1);
+  }
+  bool is_new = frame->mode != mode;
+  frame->mode = (uint8_t)mode;
+  return is_new;
 }
 
 /* A task has come from another hart. Without cycles, each hart's time is its own instructions. */
@@ -149,9 +165,12 @@ void rvp_count_switch(struct rvp_counters *counters, uint32_t index, bool is_new
   struct rvp_counted_stack *stack = hart->stack = &counters->stacks[index];
   if (is_new) {
     size_t first = (size_t)index * counters->stack_size;
-    *stack = (struct rvp_counted_stack){&counters->frames[first], &counters->frames[first],
+    *stack = (struct rvp_counted_stack){&counters->frames[first],
+                                        &counters->frames[first],
                                         &counters->frame_costs[first * counters->metric_count],
-                                        .task = RVP_NONE, .parked_at = now};
+                                        .task = RVP_NONE,
+                                        .thread = RVP_NONE,
+                                        .parked_at = now};
   }
   hart->end = stack->end;
   stack->resumed_at = now;

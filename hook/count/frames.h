@@ -9,7 +9,8 @@ struct rvp_counted_entry {
   uint32_t function, call_site;
   uint32_t handler; /* For the first frame of a trap's handler; else RVP_NONE. */
   uint64_t sp;      /* For the first frame of a task. It may be unknown. */
-  bool is_seen;     /* It was seen to be entered, and so counts as a call. */
+  enum rvp_mode mode;
+  bool is_seen; /* It was seen to be entered, and so counts as a call. */
   bool is_trap, starts_task;
   bool replaces; /* It takes the place of the frame that was just closed. */
 };
@@ -36,6 +37,9 @@ void rvp_count_fold(struct rvp_counters *counters, uint32_t first, uint32_t coun
 
 /* The top frame, which stands for those, turns out to be this function's. */
 void rvp_count_rename_top(struct rvp_counters *counters, uint32_t function);
+
+/* The top frame goes on in this mode. True if it was in another. */
+bool rvp_count_mode(struct rvp_counters *counters, enum rvp_mode mode);
 
 /* The clock has been set back to `now`. No open frame of this hart began later. */
 void rvp_count_rewind(struct rvp_hart_counts *hart, uint64_t now);

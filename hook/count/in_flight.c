@@ -85,12 +85,12 @@ void rvp_in_flight_raise(struct rvp_in_flight *table, struct rvp_hart_in_flight 
   hart->events[hart->event_count++] = event;
 }
 
-void rvp_in_flight_retire(struct rvp_in_flight *table, uint32_t id, const struct rvp_code *code,
+void rvp_in_flight_retire(struct rvp_in_flight *table, uint32_t id, uint64_t pc, unsigned length,
                           uint64_t cycle) {
   struct rvp_hart_in_flight *hart = rvp_in_flight_hart(table, id);
   if (!hart) return;
   hart->counts = table->counters->hart;
-  struct rvp_retirement instruction = {code->pc, code->instruction.length, hart->counts->site};
+  struct rvp_retirement instruction = {pc, length, hart->counts->site};
   if (cycle != hart->cycle) hart->recent_count = 0;
   hart->cycle = cycle;
   if (hart->recent_count < RVP_MOST_IN_A_CYCLE) hart->recent[hart->recent_count++] = instruction;

@@ -49,8 +49,9 @@ struct rvp_hart_in_flight *rvp_in_flight_hart(struct rvp_in_flight *table, uint3
 void rvp_in_flight_raise(struct rvp_in_flight *table, struct rvp_hart_in_flight *hart,
                          struct rvp_raised_event event, uint64_t cycle);
 
-/* The counters' latest hart, which has this id, has retired `code`. */
-void rvp_in_flight_retire(struct rvp_in_flight *table, uint32_t id, const struct rvp_code *code,
+/* The counters' latest hart, which has this id, has retired an instruction at this run-time
+ * address. */
+void rvp_in_flight_retire(struct rvp_in_flight *table, uint32_t id, uint64_t pc, unsigned length,
                           uint64_t cycle);
 
 /* The events of one metric whose instructions never retired, or have yet to. */

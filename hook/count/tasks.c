@@ -32,7 +32,8 @@ static uint32_t find(struct rvp_counters *counters, struct rvp_task_counts task,
   RVP_EACH_CANDIDATE(index, rows, hash) {
     const struct rvp_task_counts *known = rvp_task_at(counters, index);
     if (known->entry == task.entry && known->root == task.root &&
-        known->start_sp == task.start_sp && known->first_name == task.first_name)
+        known->start_sp == task.start_sp && known->first_name == task.first_name &&
+        known->thread_number == task.thread_number && known->first_program == task.first_program)
       return index;
   }
   struct rvp_task_counts *added = may_add ? rvp_table_add(rows, hash) : NULL;
@@ -40,6 +41,8 @@ static uint32_t find(struct rvp_counters *counters, struct rvp_task_counts task,
   task.row = added->row;
   task.name = task.first_name;
   task.stack_address = RVP_UNKNOWN;
+  task.function = RVP_NONE;
+  task.program = task.first_program;
   *added = task;
   return rows->count - 1;
 }
@@ -51,23 +54,48 @@ static bool has_room(const struct rvp_counters *counters) {
          counters->sites.count < counters->sites.limit / 2;
 }
 
+static uint32_t find_others(struct rvp_counters *counters, uint32_t entry) {
+  struct rvp_task_counts others = {.entry = entry,
+                                   .start_sp = RVP_UNKNOWN,
+                                   .first_name = RVP_UNKNOWN,
+                                   .handle = RVP_UNKNOWN,
+                                   .first_program = RVP_NONE,
+                                   .is_many = true};
+  return find(counters, others, true);
+}
+
 uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp) {
   struct rvp_creation creation = creation_of(counters->tasks, sp);
   struct rvp_task_counts task = {.entry = entry,
                                  .root = sp == RVP_UNKNOWN ? counters->hart->root : 0,
                                  .start_sp = sp,
-                                 .first_name = creation.name};
+                                 .first_name = creation.name,
+                                 .first_program = RVP_NONE};
   uint32_t index = find(counters, task, has_room(counters));
-  if (index != RVP_NONE) {
-    rvp_task_at(counters, index)->handle = creation.handle;
-    return index;
-  }
-  struct rvp_task_counts others = {.entry = entry,
-                                   .start_sp = RVP_UNKNOWN,
-                                   .first_name = RVP_UNKNOWN,
-                                   .handle = RVP_UNKNOWN,
-                                   .is_many = true};
-  return find(counters, others, true);
+  if (index == RVP_NONE) return find_others(counters, entry);
+  rvp_task_at(counters, index)->handle = creation.handle;
+  return index;
+}
+
+uint32_t rvp_tasks_identify_thread(struct rvp_counters *counters, uint32_t entry, uint32_t program,
+                                   uint32_t number) {
+  enum { MOST_APART = 16 };
+  struct rvp_task_counts task = {.entry = entry,
+                                 .start_sp = RVP_UNKNOWN,
+                                 .first_name = RVP_UNKNOWN,
+                                 .handle = RVP_UNKNOWN,
+                                 .thread_number = number < MOST_APART ? number : MOST_APART,
+                                 .first_program = program,
+                                 .is_many = number >= MOST_APART};
+  /* A program's runs share these rows already, so they cannot multiply as other tasks can. */
+  uint32_t index = find(counters, task, counters->tasks->rows.count < counters->tasks->limit);
+  return index == RVP_NONE ? find_others(counters, entry) : index;
+}
+
+void rvp_tasks_note_function(struct rvp_counters *counters, uint32_t function) {
+  uint32_t task = counters->hart->stack->task;
+  if (task != RVP_NONE && !rvp_task_at(counters, task)->is_many)
+    rvp_task_at(counters, task)->function = function;
 }
 
 /* A handle of 0 is the running task. */

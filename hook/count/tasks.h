@@ -1,16 +1,24 @@
 /* Tells tasks apart, and counts for each. A task is its entry, the sp that it starts with, and the
- * name that it was created with. So one that is deleted and created again keeps its row. */
+ * name that it was created with. So one that is deleted and created again keeps its row. A
+ * process's thread is its entry, its program and its number, so all runs of one program share their
+ * rows. */
 #pragma once
 #include "count/counters.h"
 
 struct rvp_task_counts {
   struct rvp_row row;
   uint32_t entry;
-  uint32_t root;       /* Its hart's if `start_sp` is not known, as at a reset; else 0. */
-  uint64_t start_sp;   /* This and the next four may be RVP_UNKNOWN. */
-  uint64_t first_name; /* The address of its name, at its start. */
-  uint64_t handle;     /* What its kernel knows it by. */
-  /* The thread that streams the history reads these two while they may change. */
+  uint32_t root;          /* Its hart's if `start_sp` is not known, as at a reset; else 0. */
+  uint64_t start_sp;      /* This and the next four may be RVP_UNKNOWN. */
+  uint64_t first_name;    /* The address of its name, at its start. */
+  uint64_t handle;        /* What its kernel knows it by. */
+  uint32_t thread_number; /* In its process, from 1. 0 if it is no process's. */
+  uint32_t first_program; /* The file that its process ran at its start, or RVP_NONE. */
+  uint32_t program; /* For a dynamic loader, the only program that it has loaded; else that. */
+  uint32_t other_threads; /* The row of `threads` for those that found no room, plus one. */
+  bool has_loaded;
+  /* The thread that streams the history reads these three while they may change. */
+  _Atomic uint32_t function;      /* A kernel thread's own, or RVP_NONE. */
   _Atomic uint64_t name;          /* The address of its name now. */
   _Atomic uint64_t stack_address; /* The first that it used. */
   uint64_t starts, resumes;
@@ -34,6 +42,13 @@ struct rvp_task_table {
 
 /* The row of a task that starts. */
 uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp);
+
+/* The same for a process's thread. */
+uint32_t rvp_tasks_identify_thread(struct rvp_counters *counters, uint32_t entry, uint32_t program,
+                                   uint32_t number);
+
+/* The running task, if it is a kernel thread, turns out to be for this function. */
+void rvp_tasks_note_function(struct rvp_counters *counters, uint32_t function);
 
 /* The running task calls its kernel, with these registers. */
 void rvp_tasks_note_kernel_call(struct rvp_counters *counters, const struct rvp_kernel_call *call,

@@ -6,11 +6,13 @@ static uint32_t node_hash(uint32_t parent, uint32_t function, uint32_t key) {
   return rvp_hash(rvp_pair(parent, function), key);
 }
 
-static uint32_t find_node(const struct rvp_counters *counters, uint32_t parent, uint32_t function,
-                          uint32_t key) {
-  RVP_EACH_CANDIDATE(index, &counters->nodes, node_hash(parent, function, key)) {
+static uint32_t find_node(const struct rvp_counters *counters, uint32_t parent,
+                          const struct rvp_counted_frame *frame, uint32_t key) {
+  RVP_EACH_CANDIDATE(index, &counters->nodes, node_hash(parent, frame->function, key)) {
     const struct rvp_node *node = rvp_node_at(counters, index);
-    if (node->parent == parent && node->function == function && node->key == key) return index;
+    if (node->parent == parent && node->function == frame->function && node->key == key &&
+        node->mode == frame->mode)
+      return index;
   }
   return RVP_NONE;
 }
@@ -23,9 +25,9 @@ static bool is_on_path(const struct rvp_counters *counters, uint32_t index, uint
   return node->depth > 0;
 }
 
-static uint32_t add_node(struct rvp_counters *counters, uint32_t parent, uint32_t function,
-                         uint32_t key) {
-  uint32_t depth = rvp_node_at(counters, parent)->depth + 1;
+static uint32_t add_node(struct rvp_counters *counters, uint32_t parent,
+                         const struct rvp_counted_frame *frame, uint32_t key) {
+  uint32_t function = frame->function, depth = rvp_node_at(counters, parent)->depth + 1;
   if (depth > counters->max_depth) return RVP_NONE;
   bool is_full = counters->nodes.count == counters->nodes.limit;
   rvp_doubt_if(counters->doubts, RVP_DOUBT_TREE_FULL, is_full);
@@ -36,20 +38,20 @@ static uint32_t add_node(struct rvp_counters *counters, uint32_t parent, uint32_
   if (recurses) key = RVP_ANY_CALL;
   uint32_t distinct = recurses ? rvp_node_at(counters, parent)->distinct : counters->nodes.count;
   struct rvp_node *node = rvp_table_add(&counters->nodes, node_hash(parent, function, key));
-  *node = (struct rvp_node){node->row, parent,    function,
-                            key,       call_site, depth,
-                            distinct,  0,         &counters->functions[function],
-                            0};
+  *node = (struct rvp_node){node->row, parent,     function,
+                            key,       call_site,  depth,
+                            distinct,  0,          &counters->functions[function],
+                            0,         frame->mode};
   return counters->nodes.count - 1;
 }
 
 /* RVP_NONE if the tree cannot hold it. */
-static uint32_t child_node(struct rvp_counters *counters, uint32_t parent, uint32_t function,
-                           uint32_t key) {
-  uint32_t index = find_node(counters, parent, function, key);
+static uint32_t child_node(struct rvp_counters *counters, uint32_t parent,
+                           const struct rvp_counted_frame *frame, uint32_t key) {
+  uint32_t index = find_node(counters, parent, frame, key);
   if (index != RVP_NONE) return index;
-  index = find_node(counters, parent, function, RVP_ANY_CALL);
-  if (index == RVP_NONE) return add_node(counters, parent, function, key);
+  index = find_node(counters, parent, frame, RVP_ANY_CALL);
+  if (index == RVP_NONE) return add_node(counters, parent, frame, key);
   struct rvp_node *node = rvp_node_at(counters, index);
   if (node->call_site != key) node->call_site = RVP_NONE;
   return index;
@@ -70,7 +72,7 @@ static void place_frames(struct rvp_counters *counters) {
     uint32_t parent = frame->starts_path ? stack->root : frame[-1].node, node = RVP_NONE;
     uint32_t key = !frame->starts_path ? frame->call_site : frame->is_trap ? RVP_NONE : stack->task;
     if (frame - stack->frames != counters->max_depth && (frame->starts_path || !frame[-1].is_cut))
-      node = child_node(counters, parent, frame->function, key);
+      node = child_node(counters, parent, frame, key);
     frame->is_cut = node == RVP_NONE;
     frame->node = frame->is_cut ? parent : node;
     /* The path may hold frames that have since been folded away. */

@@ -60,7 +60,7 @@ bool rvp_image_find(const struct rvp_image *image, const char *name, bool *match
   for (uint32_t i = 0; i < image->module_count; i++) {
     const struct rvp_elf_functions *functions = &image->modules[i].functions;
     const struct rvp_elf_labels *labels = &functions->labels;
-    bool *own = matches + image->modules[i].first_symbol;
+    bool *own = matches + image->modules[i].description.first_symbol;
     if (!match_labels(labels->items, functions->owners, labels->count, name, own, &found) ||
         !match_labels(labels->covered, functions->covered_owners, labels->covered_count, name, own,
                       &found))

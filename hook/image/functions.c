@@ -187,8 +187,7 @@ bool rvp_elf_functions_build(struct rvp_elf_functions *functions, uint32_t file)
 
 void rvp_elf_functions_free(struct rvp_elf_functions *functions) {
   free(functions->items);
-  free(functions->labels.items);
-  free(functions->labels.covered);
+  rvp_elf_labels_free(&functions->labels);
   free(functions->owners);
   free(functions->aliases);
   free(functions->covered_owners);

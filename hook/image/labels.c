@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "image/plt.h"
+
 static bool is_assembler_marker(const char *name) {
   return strncmp(name, ".L", 2) == 0 || strncmp(name, "$x", 2) == 0 || strncmp(name, "$d", 2) == 0;
 }
@@ -116,8 +118,8 @@ static void settle_ends(struct rvp_elf_labels *labels) {
   }
 }
 
-bool rvp_elf_labels_read(struct rvp_elf_labels *labels, Elf *elf) {
-  if (!read_symbol_table(labels, elf)) return false;
+bool rvp_elf_labels_read(struct rvp_elf_labels *labels, Elf *program, Elf *symbols) {
+  if (!read_symbol_table(labels, symbols) || !rvp_plt_add_labels(labels, program)) return false;
   if (!labels->count) return true;
   qsort(labels->items, labels->count, sizeof *labels->items, by_address_and_kind);
   if (!set_covered_labels_aside(labels)) return false;
@@ -126,4 +128,11 @@ bool rvp_elf_labels_read(struct rvp_elf_labels *labels, Elf *elf) {
   qsort(labels->items, labels->count, sizeof *labels->items, by_address_and_name);
   settle_ends(labels);
   return true;
+}
+
+void rvp_elf_labels_free(struct rvp_elf_labels *labels) {
+  for (uint32_t i = 0; i < labels->made_name_count; i++) free(labels->made_names[i]);
+  free(labels->made_names);
+  free(labels->items);
+  free(labels->covered);
 }

@@ -21,14 +21,18 @@ struct rvp_elf_label {
   const char *file_name; /* A local symbol's FILE symbol, else "". */
 };
 
-/* Zeroed, it is empty. Strings belong to the ELF; free() frees each array. */
+/* Zeroed, it is empty. Strings belong to the ELF, but for `made_names`. */
 struct rvp_elf_labels {
   struct rvp_elf_label *items;
   uint32_t count;
   struct rvp_elf_label *covered; /* The untyped labels that lie in a function, in the same order. */
   uint32_t covered_count;
+  char **made_names;
+  uint32_t made_name_count;
 };
 
 /* Reads the labels that count as functions or their .cold parts, sorted by address, then by name.
- * Each `end` is final: one without a size ends at the next. False without memory. */
-bool rvp_elf_labels_read(struct rvp_elf_labels *labels, Elf *elf);
+ * Each `end` is final: one without a size ends at the next. `symbols` is the program, or its debug
+ * file. False without memory; free the labels even then. */
+bool rvp_elf_labels_read(struct rvp_elf_labels *labels, Elf *program, Elf *symbols);
+void rvp_elf_labels_free(struct rvp_elf_labels *labels);

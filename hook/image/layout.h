@@ -10,6 +10,13 @@
 #include "image/variables.h"
 #include "image/zstd_sections.h"
 
+/* An ELF, and where its addresses lie. */
+struct rvp_mapping {
+  uint32_t module;
+  uint64_t offset;
+  uint64_t mask; /* The highest address. Adding the offset wraps there. */
+};
+
 /* One ELF and all that was read from it. */
 struct rvp_module {
   struct rvp_image_file description;
@@ -21,30 +28,29 @@ struct rvp_module {
   struct rvp_elf_functions functions;
   struct rvp_elf_code code;
   struct rvp_elf_variables variables;
-  uint32_t first_symbol;  /* The image's index of its first function. */
+  struct rvp_mapping home;
   struct rvp_units units; /* Untouched until a source position is asked for. */
   struct rvp_source_paths paths;
   struct rvp_source_gaps gaps;
 };
 
-/* One argument: an ELF, and where it runs. */
-struct rvp_mapping {
-  uint32_t module;
-  uint64_t offset;
-  uint64_t mask; /* The highest address. Adding the offset wraps there. */
-};
-
 struct rvp_image {
   struct rvp_module *modules;
   uint32_t module_count;
-  struct rvp_mapping *mappings;
+  struct rvp_mapping *mappings; /* One for each argument. */
   uint32_t mapping_count;
   uint32_t symbol_count;
+  bool has_linux_calls, has_overlaps;
   struct rvp_source_frame *frames; /* The latest result of rvp_source_frames. */
   uint32_t frame_count;
 };
 
-/* The mapping that a run-time address belongs to, or NULL. */
+/* Reads an ELF, unless the image has it. `*index` is its module either way. A new one's home has a
+ * tag. */
+bool rvp_image_add_module(struct rvp_image *image, const char *path, uint32_t *index,
+                          struct rvp_error *error);
+
+/* The mapping that a home address belongs to, or NULL. */
 const struct rvp_mapping *rvp_image_mapping(const struct rvp_image *image, uint64_t pc);
 
 const struct rvp_elf_function *rvp_image_function(const struct rvp_image *image, uint32_t symbol);

@@ -6,6 +6,7 @@
 
 #include "image/debug_file.h"
 #include "image/layout.h"
+#include "image/loading.h"
 #include "image/stripped.h"
 
 /* Hex after 0x, else decimal, with an optional sign. */
@@ -34,21 +35,37 @@ static bool split_offset(char *path, uint64_t *offset, struct rvp_error *error) 
 /* False without memory. */
 static bool read_module(struct rvp_module *module, uint32_t index) {
   const struct rvp_elf_file *file = &module->file;
-  module->description = (struct rvp_image_file){file->path, file->build_id, file->isa};
   if (!rvp_debug_file_open(&module->debug_file, file, &module->gaps)) return false;
   Elf *symbols = rvp_elf_has_symbols(module->debug_file.elf) ? module->debug_file.elf : file->elf;
   module->gaps.is_stripped = !rvp_elf_has_symbols(symbols);
   struct rvp_elf_labels *labels = &module->functions.labels;
-  if (!rvp_elf_labels_read(labels, symbols) || !rvp_elf_code_read(&module->code, file, labels) ||
+  if (!rvp_elf_labels_read(labels, file->elf, symbols) ||
+      !rvp_elf_code_read(&module->code, file, labels) ||
       !rvp_elf_variables_read(&module->variables, symbols))
     return false;
   if (module->gaps.is_stripped) rvp_stripped_bound_labels(labels, &module->code, file->isa);
   return rvp_elf_functions_build(&module->functions, index);
 }
 
-/* Sets `*index` to the file's module, which is read if it is new. */
-static bool find_module(struct rvp_image *image, const char *path, uint32_t *index,
-                        struct rvp_error *error) {
+static void describe(struct rvp_image *image, struct rvp_module *module) {
+  const struct rvp_elf_file *file = &module->file;
+  struct rvp_loading loading = rvp_loading_of(file, &module->functions.labels);
+  module->description = (struct rvp_image_file){file->path,
+                                                file->build_id,
+                                                file->isa,
+                                                file->entry,
+                                                module->code.ranges,
+                                                image->symbol_count,
+                                                module->functions.count,
+                                                loading.is_position_independent,
+                                                loading.is_library,
+                                                .is_offered = false};
+  image->symbol_count += module->functions.count;
+  image->has_linux_calls |= loading.has_linux_calls;
+}
+
+bool rvp_image_add_module(struct rvp_image *image, const char *path, uint32_t *index,
+                          struct rvp_error *error) {
   struct stat status;
   if (!*path) return rvp_fail(error, "the name of an ELF file is empty");
   if (stat(path, &status) != 0) return rvp_fail(error, "%s: %s", path, strerror(errno));
@@ -57,13 +74,39 @@ static bool find_module(struct rvp_image *image, const char *path, uint32_t *ind
     if (known->device == status.st_dev && known->inode == status.st_ino) return true;
   }
 
-  struct rvp_module empty = {
-      .device = status.st_dev, .inode = status.st_ino, .first_symbol = image->symbol_count};
+  if (*index == RVP_MOST_FILES)
+    return rvp_fail(error, "%s: rvprof takes at most %d ELF files", path, RVP_MOST_FILES);
+  struct rvp_module empty = {.device = status.st_dev,
+                             .inode = status.st_ino,
+                             .home = {*index, rvp_tag_of_file(*index), UINT64_MAX}};
   if (!RVP_APPEND(image->modules, image->module_count, &empty)) return rvp_fail_memory(error);
   struct rvp_module *module = &image->modules[*index];
   if (!rvp_elf_file_open(&module->file, path, RVP_ELF_PROGRAM, error)) return false;
   if (!read_module(module, *index)) return rvp_fail_memory(error);
-  image->symbol_count += module->functions.count;
+  describe(image, module);
+  return true;
+}
+
+static bool overlap(const struct rvp_image *image, const struct rvp_mapping *one,
+                    const struct rvp_mapping *other) {
+  const struct rvp_ranges *own = &image->modules[one->module].code.ranges;
+  const struct rvp_ranges *others = &image->modules[other->module].code.ranges;
+  for (const struct rvp_range *a = own->items; a && a < own->items + own->count; a++) {
+    uint64_t start = rvp_linked_address(other, a->start + one->offset);
+    for (const struct rvp_range *b = others->items; b && b < others->items + others->count; b++)
+      if (start - b->start < b->end - b->start || b->start - start < a->end - a->start) return true;
+  }
+  return false;
+}
+
+/* Whether a file's first mapping can be its home. */
+static bool is_free(const struct rvp_image *image, const struct rvp_mapping *mapping) {
+  const struct rvp_module *module = &image->modules[mapping->module];
+  uint64_t first = module->code.ranges.count ? module->code.ranges.items[0].start : 0;
+  if (rvp_file_of_tag(first + module->home.offset) != mapping->module)
+    return true; /* No tag fits. */
+  for (uint32_t i = 0; i < image->mapping_count; i++)
+    if (overlap(image, mapping, &image->mappings[i])) return false;
   return true;
 }
 
@@ -71,11 +114,17 @@ static bool add_mapping(struct rvp_image *image, const char *argument, struct rv
   char *path = strdup(argument);
   if (!path) return rvp_fail_memory(error);
   struct rvp_mapping mapping = {0};
+  uint32_t known = image->module_count;
   bool found = split_offset(path, &mapping.offset, error) &&
-               find_module(image, path, &mapping.module, error);
+               rvp_image_add_module(image, path, &mapping.module, error);
   free(path);
   if (!found) return false;
   mapping.mask = image->modules[mapping.module].file.isa.xlen == 32 ? UINT32_MAX : UINT64_MAX;
+  bool is_new = mapping.module == known;
+  if (is_new && is_free(image, &mapping))
+    image->modules[known].home = mapping;
+  else
+    image->has_overlaps |= is_new;
   return RVP_APPEND(image->mappings, image->mapping_count, &mapping) || rvp_fail_memory(error);
 }
 

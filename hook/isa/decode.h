@@ -92,7 +92,8 @@ static inline bool rvp_steps_sp(const struct rvp_instruction *instruction) {
 static inline bool rvp_has_side_effect(const struct rvp_instruction *instruction) {
   enum rvp_effect effect = instruction->effect;
   return effect == RVP_EFFECT_BELOW_SP || effect == RVP_EFFECT_PUSH || instruction->may_write ||
-         effect == RVP_EFFECT_SET_TVEC || effect == RVP_EFFECT_SET_EPC || effect == RVP_EFFECT_SET_SATP ||
+         effect == RVP_EFFECT_SET_TVEC || effect == RVP_EFFECT_SET_EPC ||
+         effect == RVP_EFFECT_SET_SATP || effect == RVP_EFFECT_FENCE_I ||
          effect == RVP_EFFECT_STATUS || effect == RVP_EFFECT_READ_CAUSE ||
          instruction->flow == RVP_FLOW_TRAP_RETURN;
 }

@@ -24,7 +24,7 @@ struct rvp_history_choice {
 };
 
 struct rvp_options {
-  struct rvp_texts elfs, labels, counters, task_names;
+  struct rvp_texts elfs, sysroots, labels, counters, task_names;
   char *out;
   bool replace_tail_calls, nest_traps, no_inlines, data;
   uint64_t clock_hz;

@@ -66,7 +66,10 @@ enum rvprof_status rvprof_open(rvprof *profiler) {
   struct rvp_error *error = error_of(profiler);
   struct rvp_image *image = rvp_image_open(options->elfs.items, options->elfs.count, error);
   if (!image) return RVPROF_FAILED;
-  enum rvprof_status status = rvp_tracker_open(&profiler->tracker, image, options, error);
+  enum rvprof_status status = RVPROF_OK;
+  for (uint32_t i = 0; status == RVPROF_OK && i < options->sysroots.count; i++)
+    if (!rvp_image_add_sysroot(image, options->sysroots.items[i], error)) status = RVPROF_FAILED;
+  if (status == RVPROF_OK) status = rvp_tracker_open(&profiler->tracker, image, options, error);
   if (status == RVPROF_OK && !prepare_for_writing(profiler, image, error)) status = RVPROF_FAILED;
   if (status == RVPROF_OK) {
     profiler->image = image;
@@ -87,6 +90,8 @@ void rvprof_count(rvprof *profiler, unsigned counter, uint64_t amount) {
   profiler->is_counter_fed[counter] = true;
   if (counter < profiler->tracker.open_counters)
     rvp_tree_charge(&profiler->tracker.counters, RVP_FIRST_COUNTER + counter, amount);
+  else
+    rvp_tracker_count(&profiler->tracker, RVP_LATEST_HART, counter, amount);
 }
 
 void rvprof_count_at(rvprof *profiler, unsigned counter, uint64_t amount, uint32_t hart,
@@ -96,20 +101,28 @@ void rvprof_count_at(rvprof *profiler, unsigned counter, uint64_t amount, uint32
   rvp_inspect_event(&profiler->tracker, hart, counter, amount, pc, in_flight, RVP_UNKNOWN);
 }
 
-void rvprof_request_interrupts(rvprof *profiler, uint32_t hart, uint64_t lines, uint64_t cycle) {
-  struct rvp_tracked_hart *tracked = profiler && profiler->tracker.reports_cycles
-                                         ? rvp_tracker_find_hart(&profiler->tracker, hart)
-                                         : NULL;
+static void request_interrupts(struct rvp_tracker *tracker, const struct rvp_arguments *arguments) {
+  uint64_t lines = arguments->items[1], cycle = arguments->items[2];
+  struct rvp_tracked_hart *tracked =
+      tracker->reports_cycles ? rvp_tracker_find_hart(tracker, (uint32_t)arguments->items[0])
+                              : NULL;
   if (!tracked || !tracked->counts.stack) return;
   /* A 32-bit counter may have wrapped since the latest record. */
   uint64_t ahead = cycle - tracked->cycle;
   if (tracked->cycle <= UINT32_MAX && (int64_t)ahead < INT32_MIN) ahead = (uint32_t)ahead;
-  rvp_requests_set(&profiler->tracker.counters, &tracked->counts, lines,
+  rvp_requests_set(&tracker->counters, &tracked->counts, lines,
                    tracked->time_offset + tracked->cycle + ahead);
+}
+
+void rvprof_request_interrupts(rvprof *profiler, uint32_t hart, uint64_t lines, uint64_t cycle) {
+  if (profiler)
+    rvp_lookahead_call(&profiler->tracker, request_interrupts,
+                       &(struct rvp_arguments){{hart, lines, cycle}});
 }
 
 static void set_paused(rvprof *profiler, bool paused) {
   if (!profiler) return;
+  rvp_lookahead_flush(&profiler->tracker);
   profiler->options.paused = paused;
   rvp_leave_fast_path(&profiler->tracker);
 }
@@ -131,6 +144,7 @@ static enum rvprof_status write_folder(rvprof *profiler, enum rvp_ending ending)
 enum rvprof_status rvprof_write(rvprof *profiler) {
   if (!profiler) return RVPROF_FAILED;
   uint64_t limit = profiler->options.max_instructions;
+  rvp_lookahead_flush(&profiler->tracker);
   bool is_at_limit = limit && profiler->tracker.retired >= limit;
   return write_folder(profiler, is_at_limit ? RVP_ENDING_LIMIT : RVP_ENDING_FINISHED);
 }
@@ -175,7 +189,8 @@ struct rvp_profile *rvp_profiler_snapshot(rvprof *profiler, struct rvp_error *er
 
 struct rvp_progress rvp_profiler_progress(const rvprof *profiler) {
   const struct rvp_tracker *tracker = &profiler->tracker;
-  return (struct rvp_progress){.records = tracker->retired + tracker->uncounted_records,
+  return (struct rvp_progress){.records = tracker->retired + tracker->uncounted_records +
+                                          rvp_lookahead_holds(&tracker->lookahead),
                                .refused = tracker->doubts.tallies[RVP_DOUBT_HARTS_FULL].count,
                                .instructions = tracker->retired,
                                .has_cycles = tracker->has_cycles,

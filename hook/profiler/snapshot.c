@@ -39,14 +39,26 @@ static bool describe_run(const struct rvp_tracker *tracker, struct rvp_profile *
   }
   for (uint32_t i = 0; i < options->labels.count; i++)
     if (!add_label(profile, options->labels.items[i])) return false;
-  for (uint32_t i = 0; i < rvp_image_file_count(tracker->codes.image); i++) {
-    const struct rvp_image_file *file = rvp_image_file(tracker->codes.image, i);
+  return true;
+}
+
+/* Of a sysroot's files, only those that have run. */
+static bool add_elfs(struct rvp_symbolizer *symbolizer) {
+  struct rvp_profile *profile = symbolizer->profile;
+  uint32_t count = rvp_image_file_count(symbolizer->image);
+  symbolizer->elfs = calloc((size_t)count + 1, sizeof *symbolizer->elfs);
+  if (!symbolizer->elfs) return false;
+  for (uint32_t i = 0; i < count; i++) {
+    const struct rvp_image_file *file = rvp_image_file(symbolizer->image, i);
+    bool is_listed = !file->is_offered || symbolizer->tracker->codes.matches[i].ran;
+    symbolizer->elfs[i] = is_listed ? profile->elf_count : RVP_NONE;
+    if (!is_listed) continue;
     struct rvp_elf elf = {rvp_profile_text(profile, file->path),
                           rvp_profile_text(profile, file->build_id),
                           file->isa.xlen,
                           rvp_profile_text(profile, file->isa.arch ? file->isa.arch : ""),
-                          .checksum = rvp_image_checksum(tracker->codes.image, i),
-                          .offset = rvp_image_offset(tracker->codes.image, i)};
+                          .checksum = rvp_image_checksum(symbolizer->image, i),
+                          .offset = rvp_image_offset(symbolizer->image, i)};
     if (!elf.path || !elf.arch || !elf.build_id ||
         !RVP_APPEND(profile->elfs, profile->elf_count, &elf))
       return false;
@@ -68,7 +80,7 @@ static bool add_harts(struct rvp_symbolizer *symbolizer) {
     const struct rvp_code *latest = rvp_latest_code(tracker, tracked);
     struct rvp_hart added = {.id = state->id,
                              .peak_stack = (uint64_t)tracked->counts.peak_stack,
-                             .last_pc = latest ? latest->pc : 0};
+                             .last_pc = latest ? rvp_untagged(latest->pc) : 0};
     if (!RVP_APPEND(profile->harts, profile->hart_count, &added)) return false;
     struct rvp_hart *hart = &profile->harts[i];
     for (uint32_t index = 0; latest && index < state->stack->depth; index++) {
@@ -153,14 +165,14 @@ static bool add_code(struct rvp_symbolizer *symbolizer) {
 
 static bool fill(struct rvp_symbolizer *symbolizer) {
   const struct rvp_tracker *tracker = symbolizer->tracker;
-  if (!describe_run(tracker, symbolizer->profile) || !add_harts(symbolizer) ||
-      !add_code(symbolizer) || !rvp_snapshot_time(symbolizer) ||
+  if (!describe_run(tracker, symbolizer->profile) || !add_elfs(symbolizer) ||
+      !add_harts(symbolizer) || !add_code(symbolizer) || !rvp_snapshot_time(symbolizer) ||
       !rvp_snapshot_history(symbolizer) || symbolizer->failed)
     return false;
   for (uint32_t function = 0; function < rvp_function_count(&tracker->codes); function++)
     if (!add_function_figures(symbolizer, function)) return false;
   return name_tasks(symbolizer) && rvp_snapshot_namesakes(symbolizer) &&
-         rvp_snapshot_elf_warnings(symbolizer->image, symbolizer->profile) &&
+         rvp_snapshot_elf_warnings(symbolizer) &&
          rvp_snapshot_warnings(tracker, symbolizer->profile) &&
          rvp_snapshot_unretired(tracker, symbolizer->profile);
 }

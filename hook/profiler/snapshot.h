@@ -38,7 +38,9 @@ bool rvp_snapshot_history(struct rvp_symbolizer *symbolizer);
 bool rvp_snapshot_namesakes(const struct rvp_symbolizer *symbolizer);
 
 /* Also marks the ELFs that are stripped. The functions must be there, with their lines. */
-bool rvp_snapshot_elf_warnings(const struct rvp_image *image, struct rvp_profile *profile);
+bool rvp_snapshot_elf_warnings(const struct rvp_symbolizer *symbolizer);
+
+bool rvp_snapshot_outside_warning(const struct rvp_tracker *tracker, struct rvp_profile *profile);
 
 bool rvp_snapshot_unretired(const struct rvp_tracker *tracker, struct rvp_profile *profile);
 

@@ -32,7 +32,7 @@ static bool add_target(struct gatherer *gatherer, uint32_t location,
   uint32_t *slot = rvp_map_slot(&gatherer->targets, location, to->pc);
   if (!slot) return false;
   if (*slot == RVP_NONE) {
-    struct rvp_target added = {location, RVP_NONE, to->pc, 0};
+    struct rvp_target added = {location, RVP_NONE, rvp_untagged(to->pc), 0};
     if (!RVP_APPEND(profile->targets, profile->target_count, &added)) return false;
     *slot = profile->target_count - 1;
   }

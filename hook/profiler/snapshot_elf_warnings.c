@@ -40,11 +40,13 @@ static bool warn_of_dwarf(const char *path, struct rvp_source_gaps gaps,
                           path);
 }
 
-bool rvp_snapshot_elf_warnings(const struct rvp_image *image, struct rvp_profile *profile) {
-  for (uint32_t elf = 0; elf < rvp_image_file_count(image); elf++) {
-    if (!has_run(profile, elf)) continue;
-    const char *path = rvp_image_file(image, elf)->path;
-    struct rvp_source_gaps gaps = rvp_source_gaps(image, elf);
+bool rvp_snapshot_elf_warnings(const struct rvp_symbolizer *symbolizer) {
+  struct rvp_profile *profile = symbolizer->profile;
+  for (uint32_t file = 0; file < rvp_image_file_count(symbolizer->image); file++) {
+    uint32_t elf = symbolizer->elfs[file];
+    if (elf == RVP_NONE || !has_run(profile, elf)) continue;
+    const char *path = rvp_image_file(symbolizer->image, file)->path;
+    struct rvp_source_gaps gaps = rvp_source_gaps(symbolizer->image, file);
     profile->elfs[elf].is_stripped = gaps.is_stripped;
     if (!warn_of_names(path, gaps, profile) || !warn_of_dwarf(path, gaps, profile)) return false;
   }

@@ -21,27 +21,32 @@ static bool warn_of_difference(const struct rvp_tracker *tracker, uint32_t file,
   enum rvp_elf_verdict verdict = rvp_elf_match_verdict(match);
   return verdict == RVP_ELF_MATCHES ||
          rvp_profile_warn(
-             profile, (struct rvp_doubt){verdicts[verdict].code, match->differing, match->first_pc},
+             profile,
+             (struct rvp_doubt){verdicts[verdict].code, match->differing,
+                                rvp_untagged(match->first_pc)},
              "%s %s%s: first at 0x%" PRIx64 ", where the run has 0x%" PRIx32
              " and the ELF 0x%" PRIx32 " (addresses that differ: %" PRIu64 " of %" PRIu64 ")",
-             verdicts[verdict].before, profile->elfs[file].path, verdicts[verdict].after,
-             match->first_pc, match->first_word,
+             verdicts[verdict].before, rvp_image_file(tracker->codes.image, file)->path,
+             verdicts[verdict].after, rvp_untagged(match->first_pc), match->first_word,
              rvp_image_place(tracker->codes.image, match->first_pc).word, match->differing,
              match->ran);
 }
 
 static bool warn_of_elfs(const struct rvp_tracker *tracker, struct rvp_profile *profile) {
   bool has_run = tracker->codes.has_named_code;
-  for (uint32_t file = 0; file < profile->elf_count; file++) {
+  for (uint32_t file = 0; file < rvp_image_file_count(tracker->codes.image); file++) {
     if (!warn_of_difference(tracker, file, profile)) return false;
     has_run |= tracker->codes.matches[file].ran != 0;
   }
-  if (has_run || !profile->elf_count || !tracker->harts.count) return true;
+  if (has_run) return rvp_snapshot_outside_warning(tracker, profile);
+  if (!profile->elf_count || !tracker->harts.count) return true;
   uint64_t first_pc = ((const struct rvp_tracked_hart *)tracker->harts.rows)->state.first_pc;
-  return rvp_profile_warn(profile, (struct rvp_doubt){"elf-never-ran", 1, first_pc},
-                          "WRONG ELF? %s does not match the run: none of its code ran. The first "
-                          "address was 0x%" PRIx64 "; for code that was moved, give FILE@OFFSET",
-                          profile->elfs[0].path, first_pc);
+  return rvp_profile_warn(
+      profile, (struct rvp_doubt){"elf-never-ran", 1, first_pc},
+      "WRONG ELF? %s does not match the run: none of its code ran. The first "
+      "address was 0x%" PRIx64
+      "; if code was moved, and the input gives no instruction words, give FILE@OFFSET",
+      profile->elfs[0].path, first_pc);
 }
 
 #define CHECK_IT                                                                                   \
@@ -75,6 +80,9 @@ static bool warn_of_guesses(const struct rvp_doubts *doubts, struct rvp_profile 
       {RVP_DOUBT_UNSEEN_CODE, "unseen-code",
        "jumps came from code that neither the input nor an ELF gives, so "
        "calls there cannot be seen"},
+      {RVP_DOUBT_FOUND_LATE, "found-late",
+       "code proved to be another ELF's only after it had begun to run, so its first instructions "
+       "have the wrong names"},
       {RVP_DOUBT_CLOCK_BACKWARDS, "clock-backwards",
        "the input's clock ran backwards or restarted, and each such record was charged 1"},
       {RVP_DOUBT_CLOCK_STALLED, "clock-stalled",

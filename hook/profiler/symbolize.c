@@ -65,7 +65,7 @@ uint32_t rvp_symbolize_function(struct rvp_symbolizer *symbolizer, uint32_t func
     const struct rvp_symbol *symbol = rvp_image_symbol(symbolizer->image, function);
     if (!rvp_source_declaration(symbolizer->image, function, &declaration))
       return give_up(symbolizer);
-    added = (struct rvp_function){.elf = symbol->file,
+    added = (struct rvp_function){.elf = symbolizer->elfs[symbol->file],
                                   .address = symbol->address,
                                   .size = symbol->size,
                                   .standing = {.count = 1, .path_parts = 1}};
@@ -74,8 +74,10 @@ uint32_t rvp_symbolize_function(struct rvp_symbolizer *symbolizer, uint32_t func
     if (function != rvp_bracketed(&tracker->codes, RVP_TRUNCATED_FRAME))
       added.category = RVP_TRAP_HANDLER;
   } else if (function > rvp_bracketed(&tracker->codes, RVP_UNKNOWN_FRAME)) {
-    added.address = rvp_nameless_entry(tracker, function);
-    added.elf = rvp_image_place(symbolizer->image, added.address).file;
+    uint64_t entry = rvp_nameless_entry(tracker, function);
+    uint32_t file = rvp_image_place(symbolizer->image, entry).file;
+    added.address = rvp_untagged(entry);
+    added.elf = file == RVP_NONE ? RVP_NONE : symbolizer->elfs[file];
   }
   return *slot =
              add_function(symbolizer, added, rvp_function_name(tracker, function), &declaration);
@@ -166,7 +168,8 @@ uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, u
   struct rvp_profile *profile = symbolizer->profile;
   uint32_t owner = rvp_symbolize_function(symbolizer, function);
   if (owner == RVP_NONE) return RVP_NONE;
-  struct rvp_location location = {code->pc, code->word, innermost_line(symbolizer, code->pc, owner),
+  struct rvp_location location = {rvp_untagged(code->pc), code->word,
+                                  innermost_line(symbolizer, code->pc, owner),
                                   code->instruction.class};
   struct rvp_code_in_function origin = {index, function};
   uint32_t count = profile->location_count;
@@ -196,4 +199,5 @@ void rvp_symbolizer_free(struct rvp_symbolizer *symbolizer) {
   rvp_symbolizer_forget_codes(symbolizer);
   rvp_map_free(&symbolizer->functions);
   rvp_map_free(&symbolizer->tasks);
+  free(symbolizer->elfs);
 }

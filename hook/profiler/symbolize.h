@@ -15,7 +15,8 @@ struct rvp_symbolizer {
     const char *source, *text; /* The image's string, and the profile's copy. */
     uint32_t number;
   } latest_file;
-  bool failed; /* Memory ran out. The lookups then give RVP_NONE. */
+  uint32_t *elfs; /* For each of the image's files: the profile's, or RVP_NONE if it is left out. */
+  bool failed;    /* Memory ran out. The lookups then give RVP_NONE. */
 };
 
 /* The profile's function for one of the tracker's, added on first use. */

@@ -64,6 +64,14 @@ static bool is_idle(const struct namer *namer, const struct rvp_task_counts *tas
           rvp_kernel_idles_in(rvp_image_symbol(codes->image, task->entry)->name));
 }
 
+static char *thread_name(const struct namer *namer, const struct rvp_task_counts *task) {
+  char suffix[32] = "";
+  if (task->thread_number > 1)
+    (void)snprintf(suffix, sizeof suffix, "/%" PRIu32 "%s", task->thread_number,
+                   task->is_many ? "+" : "");
+  return with_suffix(strdup(rvp_program_name(namer->tracker, task->first_program)), suffix);
+}
+
 static char *own_name(struct namer *namer, const struct rvp_task_counts *task) {
   const struct rvp_image *image = namer->tracker->codes.image;
   struct rvp_variable stack = stack_of(namer, task);
@@ -74,6 +82,8 @@ static char *own_name(struct namer *namer, const struct rvp_task_counts *task) {
   if ((!given || !*given) && is_idle(namer, task)) given = "idle";
   if (!number) return NULL;
   if (given && *given) return strdup(given);
+  if (task->thread_number) return thread_name(namer, task);
+  if (task->function != RVP_NONE) return rvp_function_name(namer->tracker, task->function);
   char suffix[32] = "#others";
   if (stack.name) {
     bool is_shared = rvp_map_get(&namer->stacks, stack.address, 0) == MANY;

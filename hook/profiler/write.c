@@ -24,6 +24,8 @@ void rvp_write_begin(struct rvp_write *write, rvprof *profiler, enum rvp_ending 
   /* A folder that cannot be had still leaves a profile, for a front end to print. */
   write->failed =
       !rvp_folder_open(&profiler->folder, profiler->options.out, RVP_TAKE_NEXT, &write->error);
+  /* A snapshot leaves out what is held, so that taking one changes no answer. */
+  if (ending != RVP_ENDING_SNAPSHOT) rvp_lookahead_flush(&profiler->tracker);
   rvp_tracker_settle(&profiler->tracker);
   write->profile = rvp_snapshot(&profiler->tracker, profiler->image);
   if (write->profile && warn_of_unfed_counters(write->profile, profiler) &&

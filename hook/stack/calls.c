@@ -191,7 +191,7 @@ static enum rvp_transfer jump_and_link(struct rvp_rules *rules, const struct rvp
 static bool has_other_base(const struct rvp_hart_state *hart, const struct rvp_code *jalr) {
   uint64_t base = rvp_register(hart, jalr->instruction.rs1);
   uint64_t target = rvp_code_wrap(jalr, base + (uint64_t)(int64_t)jalr->instruction.immediate);
-  return base != RVP_UNKNOWN && (target & ~(uint64_t)1) != jalr->target;
+  return base != RVP_UNKNOWN && rvp_home(hart, target & ~(uint64_t)1) != jalr->target;
 }
 
 enum rvp_transfer rvp_calls_transfer(struct rvp_rules *rules, const struct rvp_code *from,

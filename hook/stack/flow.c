@@ -2,6 +2,7 @@
 
 #include "code/scan.h"
 #include "stack/landings.h"
+#include "stack/processes.h"
 #include "stack/status.h"
 #include "stack/tasks.h"
 #include "stack/traps.h"
@@ -22,12 +23,12 @@ static uint64_t branch_target(const struct rvp_rules *rules, const struct rvp_co
 uint64_t rvp_flow_likely_pc(const struct rvp_rules *rules, const struct rvp_code *from) {
   const struct rvp_hart_state *hart = rules->hart;
   const struct rvp_instruction *instruction = &from->instruction;
-  if (hart->next_pc != RVP_UNKNOWN) return hart->next_pc;
+  if (hart->next_pc != RVP_UNKNOWN) return rvp_home(hart, hart->next_pc);
   if (rvp_flow_has_linked(hart, from)) return RVP_UNKNOWN;
   switch (instruction->flow) {
   case RVP_FLOW_BRANCH: return branch_target(rules, from);
   case RVP_FLOW_CUSTOM: return instruction->may_branch ? RVP_UNKNOWN : rvp_code_next(from);
-  case RVP_FLOW_TRAP_RETURN: return hart->epc[instruction->level];
+  case RVP_FLOW_TRAP_RETURN: return rvp_home(hart, hart->epc[instruction->level]);
   case RVP_FLOW_OPAQUE: return RVP_UNKNOWN;
   case RVP_FLOW_JUMP:
   case RVP_FLOW_CALL:
@@ -94,6 +95,7 @@ static void restart(struct rvp_rules *rules, const struct rvp_code *first) {
 static void reset(struct rvp_rules *rules, const struct rvp_code *first) {
   restart(rules, first);
   rvp_status_reset(rules->hart);
+  rules->hart->root = 0;
   rules->hart->was_reset = true;
 }
 
@@ -128,6 +130,7 @@ static bool hands_over(struct rvp_rules *rules, const struct rvp_code *from,
 
 enum rvp_transfer rvp_flow_reach(struct rvp_rules *rules, const struct rvp_code *from,
                                  const struct rvp_code *to) {
+  if (rvp_user_root(rules->hart)) return rvp_processes_reach(rules, from, to);
   if (!to->is_reset || !RVP_RULE("hand-over") || !hands_over(rules, from, to))
     return rvp_calls_transfer(rules, from, to);
   restart(rules, to);
@@ -136,7 +139,7 @@ enum rvp_transfer rvp_flow_reach(struct rvp_rules *rules, const struct rvp_code 
 
 /* Whether the core was reset, given that the latest instruction does not lead to `to`. */
 static bool is_reset(const struct rvp_rules *rules, const struct rvp_code *to) {
-  if (!to->is_reset || !RVP_RULE("reset")) return false;
+  if (!to->is_reset || !RVP_RULE("reset") || rvp_tag_of(to->pc)) return false;
   return has_booted(rules, to) || !(rules->arrival.is_marked || rvp_vectors_hold(rules, to->pc) ||
                                     rvp_scan_manner(rules->image, to->pc) == RVP_RETURNS);
 }

@@ -32,9 +32,10 @@ static inline bool rvp_flow_has_linked(const struct rvp_hart_state *hart,
 static inline uint64_t rvp_flow_jump_target(const struct rvp_hart_state *hart,
                                             const struct rvp_code *jump) {
   const struct rvp_instruction *instruction = &jump->instruction;
-  if (hart->next_pc != RVP_UNKNOWN) return hart->next_pc;
+  if (hart->next_pc != RVP_UNKNOWN) return rvp_home(hart, hart->next_pc);
   if (jump->target != RVP_UNKNOWN || instruction->base != RVP_BASE_RS1) return jump->target;
   uint64_t base = jump->has_effect ? hart->overwritten_base : rvp_register(hart, instruction->rs1);
   if (base == RVP_UNKNOWN) return RVP_UNKNOWN;
-  return rvp_code_wrap(jump, base + (uint64_t)(int64_t)instruction->immediate) & ~(uint64_t)1;
+  return rvp_home(hart, rvp_code_wrap(jump, base + (uint64_t)(int64_t)instruction->immediate) &
+                            ~(uint64_t)1);
 }

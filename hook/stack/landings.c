@@ -1,6 +1,7 @@
 #include "stack/landings.h"
 
 #include "stack/calls.h"
+#include "stack/processes.h"
 #include "stack/registers.h"
 #include "stack/tasks.h"
 #include "stack/traps.h"
@@ -139,6 +140,7 @@ static void land_with_sp(struct rvp_rules *rules, uint32_t call_site, const stru
                          bool by_trap_return) {
   const struct rvp_hart_state *hart = rules->hart;
   bool at_entry = rvp_code_is_entry(rules->codes, to);
+  if (rvp_processes_leave_signal_handler(rules, to)) return;
   if (RVP_RULE("longjmp") && unwind(rules, called_from_here, to, by_trap_return)) return;
   if (RVP_RULE("task switch") && resume(rules, NULL, to, by_trap_return)) return;
   if (!at_entry && RVP_RULE("longjmp over alloca") &&
@@ -165,7 +167,9 @@ static void land_with_sp(struct rvp_rules *rules, uint32_t call_site, const stru
   } else if (at_entry || !rvp_code_stays_in(rules->codes, to, hart->top->function) ||
              rvp_tasks_is_unrooted(hart)) {
     bool is_lost = hart->stack->is_lost;
+    uint32_t thread = rvp_user_root(hart) ? hart->stack->thread : RVP_NONE;
     rvp_tasks_switch_to_new(rules, by_trap_return);
+    if (thread != RVP_NONE) rvp_processes_report(rules, RVP_BY_COROUTINE, thread, to);
     rvp_land_on_empty_stack(rules, to, is_lost);
   }
 }

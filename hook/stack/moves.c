@@ -66,7 +66,18 @@ static void fold_spare_frames(struct rvp_rules *rules, struct rvp_stack *stack) 
   }
 }
 
+void rvp_report_birth(struct rvp_rules *rules, struct rvp_newborn newborn) {
+  struct rvp_stack *stack = rules->hart->stack;
+  rvp_threads_start(rules->counters, newborn);
+  stack->entry = newborn.entry;
+  stack->thread = rules->counters->hart->stack->thread;
+  stack->lane.task = (rules->counters->hart->stack->task + 1) & 0xffffff;
+}
+
 void rvp_report_cause(struct rvp_rules *rules, uint32_t trap, bool is_interrupt, uint64_t code) {
+  enum { ECALL_FROM_USER = 8, ECALL_FROM_SUPERVISOR = 9 };
+  rules->has_lower_modes |=
+      !is_interrupt && (code == ECALL_FROM_USER || code == ECALL_FROM_SUPERVISOR);
   if (code < RVP_CAUSE_CODES)
     rvp_count_cause(rules->counters, trap, (uint32_t)code + (is_interrupt ? RVP_CAUSE_CODES : 0));
 }
@@ -78,6 +89,7 @@ struct rvp_frame *rvp_push(struct rvp_rules *rules, struct rvp_opening opening) 
                                     .call_site = opening.call_site,
                                     .handler = is_handler ? rules->hart->top->handler : RVP_NONE,
                                     .sp = rules->hart->x[RVP_SP],
+                                    .mode = rules->hart->status.mode,
                                     .is_seen = opening.event != RVP_EVENT_FIND &&
                                                opening.event != RVP_EVENT_LOSS,
                                     .is_trap = opening.kind == RVP_FRAME_TRAP,
@@ -145,6 +157,7 @@ static struct rvp_stack *new_stack(struct rvp_rules *rules) {
   size_t first = (size_t)index_of(rules, stack) * (rules->max_depth + RVP_SPARE_FRAMES);
   *stack = (struct rvp_stack){.frames = &rules->frames[first],
                               .lane.stack = index_of(rules, stack) & 0xffffff,
+                              .thread = RVP_NONE,
                               .entry = RVP_NONE,
                               .pending = RVP_NOTHING_PENDING};
   return stack;

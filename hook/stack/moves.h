@@ -1,6 +1,7 @@
 /* The four moves: push, pop, switch task and end task. They are the only code that changes which
  * frames a stack has. Each tells the counters, and appends to the history. */
 #pragma once
+#include "count/threads.h"
 #include "stack/state.h"
 
 struct rvp_opening {
@@ -33,6 +34,9 @@ void rvp_return_to(struct rvp_rules *rules, uint32_t depth, enum rvp_closing clo
 bool rvp_pop_folded(struct rvp_rules *rules, uint32_t function);
 
 /* The rest tell the counters what the rules have found, and move nothing. */
+
+/* The hart's empty stack is to be that of a process's thread. */
+void rvp_report_birth(struct rvp_rules *rules, struct rvp_newborn newborn);
 
 /* The trap whose frame has this index has this cause. */
 void rvp_report_cause(struct rvp_rules *rules, uint32_t trap, bool is_interrupt, uint64_t code);

@@ -112,6 +112,13 @@ static void read_cause(struct rvp_rules *rules, const struct rvp_code *code, uin
   rvp_report_cause(rules, trap, value >> 63 || (code->xlen != 64 && value >> 31), value & CODE);
 }
 
+/* A process's code is found by its words, so without those all code stays in the global space. */
+static void set_satp(struct rvp_rules *rules, const struct rvp_code *code, uint64_t satp) {
+  struct rvp_hart_state *hart = rules->hart;
+  hart->root = satp == RVP_UNKNOWN || !code->reported ? 0 : rvp_root_of(satp, code->xlen);
+  if (hart->root) hart->spaces->translates = hart->spaces->is_paged = rules->has_lower_modes = true;
+}
+
 static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
                          const struct rvprof_record *record) {
   struct rvp_hart_state *hart = rules->hart;
@@ -120,7 +127,12 @@ static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
   uint64_t result = record->rd % RVP_REGISTERS && !(record->flags & RVPROF_RD_UNKNOWN)
                         ? record->rd_value
                         : RVP_UNKNOWN;
-  if (instruction->flow == RVP_FLOW_TRAP_RETURN) rvp_status_return(hart, instruction->level);
+  if (instruction->flow == RVP_FLOW_TRAP_RETURN) {
+    rvp_status_return(hart, instruction->level);
+    hart->spaces->window.size = 0;
+    hart->is_homecoming = rvp_user_root(hart);
+    hart->homecoming.kind = RVP_UNFORESEEN;
+  }
   switch (instruction->effect) {
   case RVP_EFFECT_STATUS: rvp_status_access(rules, instruction, result); break;
   case RVP_EFFECT_READ_CAUSE: read_cause(rules, code, result); break;
@@ -139,8 +151,14 @@ static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
     break;
   case RVP_EFFECT_CUSTOM: forget_unseen_writes(hart, instruction); break;
   case RVP_EFFECT_SET_TVEC:
-    rvp_vectors_set(rules, instruction->level, operand == RVP_UNKNOWN ? code->target : operand);
+    rvp_vectors_set(rules, hart, instruction->level,
+                    operand == RVP_UNKNOWN ? rvp_untagged(code->target) : operand);
     break;
+  case RVP_EFFECT_FENCE_I:
+    rvp_space_unbind_overlays(hart->spaces->global);
+    hart->spaces->window.size = 0;
+    break;
+  case RVP_EFFECT_SET_SATP: set_satp(rules, code, operand); break;
   case RVP_EFFECT_SET_EPC:
     hart->epc[instruction->level] = operand == RVP_UNKNOWN ? operand : operand & ~(uint64_t)1;
     hart->has_written_epc = true;

@@ -3,12 +3,13 @@
 #pragma once
 #include "code/functions.h"
 #include "code/masking.h"
+#include "isa/mode.h"
 #include "stack/history.h"
 
 enum rvp_frame_kind {
   RVP_FRAME_ROOT, /* Nothing is known of its caller. */
   RVP_FRAME_CALL,
-  RVP_FRAME_TRAP,    /* [trap], [ecall N] or [exception] */
+  RVP_FRAME_TRAP,    /* [trap], [exception], [signal], or an ecall's */
   RVP_FRAME_HANDLER, /* Always directly above a trap frame. */
   RVP_FRAME_TAIL     /* It returns with the nearest frame below that is no tail call. */
 };
@@ -53,6 +54,7 @@ struct rvp_frame {
   uint8_t level;       /* enum rvp_level */
   uint32_t handler;
   uint64_t vector, start;
+  uint64_t root;          /* The space of the process that it struck, or 0. */
   int64_t deepest_shared; /* `deepest` when its handler took a stack of its own, or INT64_MAX. */
   struct rvp_pending pending;
 };
@@ -67,6 +69,7 @@ struct rvp_stack {
   uint32_t depth;
   uint32_t folded; /* Calls that frames[max_depth] stands for, besides its own. */
   uint32_t traps;  /* Trap frames on it. */
+  uint32_t thread; /* The counters' name for it in a process; else RVP_NONE. */
   uint32_t entry;  /* Its entry function, or RVP_NONE if its start was not seen. */
   bool is_lost;
   bool is_shown; /* It last ran inside the region, so the history has its frames. */
@@ -83,6 +86,7 @@ struct rvp_stack {
 
   /* While it is parked, it expects to go on in frames[wait_depth - 1], with this sp. */
   uint64_t wait_sp;
+  uint64_t wait_root; /* The space that it goes on in, or 0 for the global one. */
   uint32_t wait_depth;
   bool may_share_sp; /* The trap struck code that had loaded sp, such as an idling scheduler. */
   struct rvp_stack *older, *newer; /* Among the parked. `older` also lists the free ones. */
@@ -92,9 +96,23 @@ struct rvp_stack {
 /* A copy of the bits of mstatus that mask interrupts, and the privilege mode. */
 struct rvp_status {
   uint16_t bits, unknown;
-  uint8_t mode; /* As in mstatus.MPP. */
-  bool has_been_accessed;
+  uint8_t mode; /* enum rvp_mode */
+  bool has_been_accessed, has_trapped_from_below;
   enum rvp_masking masking, masking_at_trap; /* What follows from those, now and then. */
+};
+
+/* What a trap return into a process does. See processes.h. */
+struct rvp_homecoming {
+  enum {
+    RVP_UNFORESEEN,
+    RVP_TO_OWN_TRAP, /* It ends the trap at `index` of the hart's stack. */
+    RVP_TO_PARKED,
+    RVP_TO_SIGNAL,
+    RVP_TO_CHILD,  /* Of the fork at `index`. */
+    RVP_TO_THREAD, /* The same, or of the running thread if that is RVP_NONE. */
+    RVP_TO_PROGRAM
+  } kind;
+  uint32_t index;
 };
 
 struct rvp_hart_state {
@@ -102,7 +120,9 @@ struct rvp_hart_state {
   struct rvp_stack *stack;
   struct rvp_frame *top;         /* The stack's innermost frame. */
   const struct rvp_code *latest; /* The instruction that the rules are to follow, or NULL. */
-  uint64_t next_pc;              /* Where the source says that it led, or RVP_UNKNOWN. */
+  /* Where the source says that it led, or RVP_UNKNOWN. Like a register's, that is no home address.
+   */
+  uint64_t next_pc;
   uint32_t id, index;
   uint32_t micro_operations; /* Records of the latest instruction, beyond its first. */
   bool has_trapped;          /* The latest instruction raised an exception. */
@@ -123,8 +143,14 @@ struct rvp_hart_state {
   uint64_t below_sp;         /* The latest address that was computed for an alloca. */
   uint64_t epc[RVP_LEVELS];  /* As software has written it since the latest trap. */
   bool has_written_epc;
-  uint64_t vector[RVP_LEVELS], vector_end[RVP_LEVELS]; /* What mtvec and stvec point to. */
+  uint64_t tvec[RVP_LEVELS];                           /* mtvec and stvec, as they were written. */
+  uint64_t vector[RVP_LEVELS], vector_end[RVP_LEVELS]; /* The home of what they point to. */
   uint64_t first_pc;
+
+  struct rvp_spaces *spaces;
+  uint64_t root;      /* From satp; see rvp_root_of. */
+  bool is_homecoming; /* The latest instruction is a trap return into a process. */
+  struct rvp_homecoming homecoming;
 };
 
 /* What the source says of the record that is being followed. */
@@ -146,10 +172,12 @@ struct rvp_rules {
   uint32_t max_depth, max_parked, hart_count;
   bool replaces_tail_calls;
   bool has_sp;             /* The source has reported sp. */
+  bool has_lower_modes;    /* The core has proved to have more than machine mode. */
   bool has_unseen_masking; /* mstatus was changed by a register whose value was not known. */
   bool repeats_words;      /* It gives each micro-operation the word of the whole instruction. */
 
   struct rvp_table vectors; /* struct rvp_vector */
+  struct rvp_forks *forks;  /* See processes.h. */
   struct rvp_stack *stacks, *free_stacks;
   struct rvp_frame *frames;
   uint32_t stack_count;
@@ -159,6 +187,17 @@ struct rvp_rules {
 
 static inline uint64_t rvp_register(const struct rvp_hart_state *hart, unsigned reg) {
   return reg ? hart->x[reg] : 0;
+}
+
+/* The space of the process whose own code the hart runs, or 0 if it runs none's. */
+static inline uint64_t rvp_user_root(const struct rvp_hart_state *hart) {
+  return hart->status.mode == RVP_USER_MODE ? hart->root : 0;
+}
+
+/* The home of a run-time address, in the space that the hart fetches from. It may be unknown. */
+static inline uint64_t rvp_home(const struct rvp_hart_state *hart, uint64_t address) {
+  if (!RVP_UNLIKELY(hart->spaces->translates) || address == RVP_UNKNOWN) return address;
+  return address + rvp_space_find(rvp_space_of(hart->spaces, rvp_user_root(hart)), address).shift;
 }
 
 static inline bool rvp_may_equal(uint64_t a, uint64_t b) {

@@ -58,6 +58,9 @@ static void choose_wait(struct rvp_rules *rules, struct rvp_stack *stack, bool b
   stack->wait_depth = trap == RVP_NONE ? call : trap;
   const struct rvp_frame *frame = &stack->frames[stack->wait_depth];
   stack->wait_sp = frame->kind == RVP_FRAME_ROOT ? RVP_UNKNOWN : frame->sp;
+  stack->wait_root = !by_trap_return    ? rvp_user_root(rules->hart)
+                     : trap == RVP_NONE ? 0
+                                        : frame->root;
   stack->may_share_sp = trap != RVP_NONE && trap > 0 && frame->segment != frame[-1].segment;
   if (!by_trap_return || trap == RVP_NONE || call != trap + 1) return;
   /* A handler that made the trap return itself is over, whenever its task resumes. */
@@ -76,7 +79,8 @@ static void doubt_exit(struct rvp_rules *rules, const struct rvp_stack *stack,
       stack->wait_depth == 1 && rvp_is_ecall(rules->codes, frame->function) &&
       frame[-1].function < rules->codes->symbol_count &&
       rvp_image_place(rules->image, frame->return_address + 4).symbol != frame[-1].function;
-  if (stack->entry != RVP_NONE && (stack->wait_sp == RVP_UNKNOWN ? !by_trap_return : ends_in_ecall))
+  if (stack->entry != RVP_NONE && !stack->wait_root &&
+      (stack->wait_sp == RVP_UNKNOWN ? !by_trap_return : ends_in_ecall))
     rvp_doubt_if(rules->doubts, RVP_DOUBT_TASK_RESTARTS,
                  ++rules->codes->facts[stack->entry].task_exits > FEW_EXITS + rules->hart_count);
 }
@@ -92,11 +96,14 @@ static void park(struct rvp_rules *rules, bool by_trap_return) {
     return;
   }
   doubt_exit(rules, stack, by_trap_return);
-  /* Two tasks cannot wait at one sp, so the earlier one was deleted. */
+  /* Two tasks cannot wait at one sp, so the earlier one was deleted. Without paging, each hart may
+   * have a memory of its own at that address. */
   struct rvp_stack *deleted = NULL;
   for (struct rvp_stack *other = *bucket_of(rules, sp); other && sp != RVP_UNKNOWN;
        other = other->same_bucket)
-    if (other->wait_sp == sp && other->hart == stack->hart && !other->may_share_sp) deleted = other;
+    if (other->wait_sp == sp && other->wait_root == stack->wait_root &&
+        (rules->hart->root || (other->hart == stack->hart && !other->may_share_sp)))
+      deleted = other;
   bool is_full = !deleted && rules->parked_count == rules->max_parked;
   rvp_doubt_if(rules->doubts, RVP_DOUBT_TASKS_FULL, is_full);
   if (deleted || is_full)
@@ -108,6 +115,19 @@ void rvp_tasks_switch_to_new(struct rvp_rules *rules, bool by_trap_return) {
   if (!rules->hart->stack->depth) return;
   park(rules, by_trap_return);
   rvp_switch_task(rules, NULL);
+}
+
+bool rvp_tasks_wait(const struct rvp_rules *rules, uint64_t root, uint64_t sp) {
+  const struct rvp_stack *stack = *bucket_of(rules, sp);
+  while (stack && (stack->wait_sp != sp || stack->wait_root != root)) stack = stack->same_bucket;
+  return stack;
+}
+
+void rvp_tasks_end_space(struct rvp_rules *rules, uint64_t root) {
+  for (struct rvp_stack *stack = rules->oldest_parked, *next; stack; stack = next) {
+    next = stack->newer;
+    if (stack->wait_root == root) rvp_end_task(rules, unpark(rules, stack));
+  }
 }
 
 static uint32_t waits_here(const struct rvp_rules *rules, const struct rvp_stack *stack,
@@ -140,9 +160,10 @@ bool rvp_tasks_resume(struct rvp_rules *rules, rvp_stack_fit *fit, const struct 
   uint32_t depth = RVP_NONE;
   for (; stack && !(chosen && chosen->hart == rules->hart);
        stack = fit ? stack->older : stack->same_bucket) {
-    uint32_t kept = !chosen || stack->hart == rules->hart
-                        ? (fit ? fit : waits_here)(rules, stack, to)
-                        : RVP_NONE;
+    uint32_t kept =
+        (!chosen || stack->hart == rules->hart) && stack->wait_root == rvp_user_root(rules->hart)
+            ? (fit ? fit : waits_here)(rules, stack, to)
+            : RVP_NONE;
     if (kept == RVP_NONE) continue;
     chosen = stack;
     depth = kept;

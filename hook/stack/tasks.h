@@ -11,6 +11,12 @@ void rvp_tasks_start_unknown(struct rvp_rules *rules, const struct rvp_code *cod
 void rvp_tasks_clear(struct rvp_rules *rules);
 void rvp_tasks_switch_to_new(struct rvp_rules *rules, bool by_trap_return);
 
+/* Whether a parked stack waits with this sp in this space. */
+bool rvp_tasks_wait(const struct rvp_rules *rules, uint64_t root, uint64_t sp);
+
+/* Ends the parked stacks that wait in a space, since its process is gone. */
+void rvp_tasks_end_space(struct rvp_rules *rules, uint64_t root);
+
 /* How many of a stack's frames stay if it carries on at `to`; RVP_NONE if it cannot. */
 typedef uint32_t rvp_stack_fit(const struct rvp_rules *rules, const struct rvp_stack *stack,
                                const struct rvp_code *to);

@@ -6,6 +6,9 @@
 void rvp_traps_enter(struct rvp_rules *rules, const struct rvp_code *from,
                      const struct rvp_code *vector);
 
+/* Opens the first frame of a handler, on a trap's frame. */
+void rvp_traps_push_handler(struct rvp_rules *rules, const struct rvp_code *vector);
+
 /* Gives the innermost trap to the S-mode handler, if `vector` is that handler's. */
 bool rvp_traps_pass_on(struct rvp_rules *rules, const struct rvp_code *vector);
 

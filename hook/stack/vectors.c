@@ -9,14 +9,26 @@ static bool is_jump_slot(const struct rvp_rules *rules, uint64_t pc) {
   return slot.flow == RVP_FLOW_JUMP && slot.length == SLOT;
 }
 
-void rvp_vectors_set(struct rvp_rules *rules, enum rvp_level level, uint64_t tvec) {
+void rvp_vectors_set(const struct rvp_rules *rules, struct rvp_hart_state *hart,
+                     enum rvp_level level, uint64_t tvec) {
   if (tvec == RVP_UNKNOWN) return;
-  uint64_t base = tvec & ~(uint64_t)MODE_BITS, end = base + SLOT;
+  uint64_t address = tvec & ~(uint64_t)MODE_BITS;
+  uint64_t base = address + rvp_space_find(hart->spaces->global, address).shift, end = base + SLOT;
   struct rvp_place place = rvp_image_place(rules->image, base);
   if ((tvec & MODE_BITS) == VECTORED && place.symbol != RVP_NONE)
     end = place.symbol_end - base < MAX_SLOTS * SLOT ? place.symbol_end : base + MAX_SLOTS * SLOT;
-  rules->hart->vector[level] = base;
-  rules->hart->vector_end[level] = end;
+  hart->tvec[level] = tvec;
+  hart->vector[level] = base;
+  hart->vector_end[level] = end;
+}
+
+enum rvp_level rvp_vectors_level_at(const struct rvp_hart_state *hart, uint64_t address) {
+  enum rvp_level level = RVP_MACHINE;
+  while (level < RVP_LEVELS &&
+         (address % SLOT || address - (hart->tvec[level] & ~(uint64_t)MODE_BITS) >=
+                                hart->vector_end[level] - hart->vector[level]))
+    level++;
+  return level;
 }
 
 static struct rvp_vector *learnt(const struct rvp_rules *rules, uint64_t pc) {

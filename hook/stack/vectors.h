@@ -13,7 +13,11 @@ struct rvp_vector {
 };
 
 /* Takes the value written to mtvec or stvec, which may be RVP_UNKNOWN. */
-void rvp_vectors_set(struct rvp_rules *rules, enum rvp_level level, uint64_t tvec);
+void rvp_vectors_set(const struct rvp_rules *rules, struct rvp_hart_state *hart,
+                     enum rvp_level level, uint64_t tvec);
+
+/* The level whose vector, or a slot of whose table, is at this run-time address; or RVP_LEVELS. */
+enum rvp_level rvp_vectors_level_at(const struct rvp_hart_state *hart, uint64_t address);
 
 /* A trap has entered here. `is_reported` if the source or an ecall says that there was one. */
 void rvp_vectors_learn(struct rvp_rules *rules, const struct rvp_code *code, bool is_reported);

@@ -4,13 +4,13 @@
 #include "track/inspect.h"
 #include "track/retire.h"
 #include "track/tracker.h"
+#include "track/translate.h"
 
 static struct rvp_run *run_at(const struct rvp_tracker *tracker, uint32_t index) {
   return (struct rvp_run *)tracker->runs.rows + index;
 }
 
-/* The instruction that these bytes begin with. Its length goes to `*length`. */
-static uint32_t word_at(const uint8_t *bytes, uint32_t *length) {
+uint32_t rvp_word_of_bytes(const uint8_t *bytes, uint32_t *length) {
   uint32_t word = bytes[0] | (uint32_t)bytes[1] << 8;
   if (!rvp_is_compressed(word)) word |= (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
   *length = rvp_instruction_length(word);
@@ -22,7 +22,7 @@ static void settle(struct rvp_tracker *tracker, struct rvp_run *run) {
   struct rvp_code spare;
   for (uint32_t offset = 0, length; run->count && offset < run->length; offset += length) {
     struct rvprof_record record = {.pc = first->pc + offset};
-    record.insn = word_at((const uint8_t *)run->bytes + offset, &length);
+    record.insn = rvp_word_of_bytes((const uint8_t *)run->bytes + offset, &length);
     const struct rvp_code *code = rvp_code_find(&tracker->codes, &record, NULL, &spare);
     rvp_tree_site(&tracker->counters, first->node, code)->cost[RVP_INSTRUCTIONS] += run->count;
   }
@@ -102,9 +102,7 @@ static uint64_t register_after(const struct rvprof_block *block, unsigned reg) {
   return block->xlen == 32 ? (uint32_t)block->x[reg] : block->x[reg];
 }
 
-/* What rs1 held before the block's last instruction ran. */
-static uint64_t operand_of_last(const struct rvprof_block *block,
-                                const struct rvp_instruction *last) {
+uint64_t rvp_operand_of_last(const struct rvprof_block *block, const struct rvp_instruction *last) {
   if (last->rs1 != last->rd) return register_after(block, last->rs1);
   if (!(block->flags & RVPROF_HAS_OPERAND)) return RVP_UNKNOWN;
   return block->xlen == 32 ? (uint32_t)block->operand : block->operand;
@@ -129,17 +127,33 @@ static void add_write(struct rvp_tracker *tracker, const struct rvprof_block *bl
   }
   bool writes_csr = instruction.effect == RVP_EFFECT_SET_TVEC ||
                     instruction.effect == RVP_EFFECT_SET_EPC ||
+                    instruction.effect == RVP_EFFECT_SET_SATP ||
                     (instruction.effect == RVP_EFFECT_STATUS && instruction.rs1 &&
                      !(instruction.condition & RVP_CSR_IMMEDIATE));
   if (hart && writes_csr && instruction.rs1 < RVP_REGISTERS && instruction.rs1 != RVP_SP)
-    hart->x[instruction.rs1] = is_last ? operand_of_last(block, &instruction) : RVP_UNKNOWN;
+    hart->x[instruction.rs1] = is_last ? rvp_operand_of_last(block, &instruction) : RVP_UNKNOWN;
   if (!is_last && rvp_has_side_effect(&instruction) && instruction.class == RVP_CLASS_SYSTEM)
     record->flags |= RVPROF_RD_UNKNOWN;
+}
+
+/* Asks about the block's first strange word, if it has one. Its records are then not asked about.
+ */
+static bool raises_question(struct rvp_tracker *tracker, const struct rvprof_block *block) {
+  for (uint32_t offset = 0, length; offset < block->length; offset += length) {
+    uint32_t word = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);
+    uint32_t flags = block->flags & (offset + length < block->length ? RVP_AT_HOME : UINT32_MAX);
+    if (rvp_translate_doubts(tracker, block->pc + offset, word, flags)) return true;
+  }
+  return false;
 }
 
 /* Retires a block as records, and learns its runs. */
 __attribute__((noinline)) static enum rvprof_status expand(struct rvp_tracker *tracker,
                                                            const struct rvprof_block *block) {
+  if (raises_question(tracker, block))
+    return rvp_is_held_by_caller(tracker, block->flags) ? RVPROF_OK
+                                                        : rvp_lookahead_hold_block(tracker, block);
+  tracker->lookahead.has_asked_code = true;
   struct rvp_run draft = {0};
   enum rvprof_status status = RVPROF_OK;
   struct rvp_tracked_hart *known = rvp_tracker_find_hart(tracker, block->hart);
@@ -147,12 +161,13 @@ __attribute__((noinline)) static enum rvprof_status expand(struct rvp_tracker *t
   tracker->usual_record = tracker->usual_block;
   for (uint32_t offset = 0, length; offset < block->length; offset += length) {
     const uint8_t *bytes = (const uint8_t *)block->code + offset;
-    struct rvprof_record record = {sizeof record, word_at(bytes, &length), block->hart,
+    struct rvprof_record record = {sizeof record, rvp_word_of_bytes(bytes, &length), block->hart,
                                    .pc = block->pc + offset, .cause = block->cause};
     bool is_last = offset + length >= block->length;
     record.flags =
         block->flags & ((offset ? 0 : RVPROF_INTR | RVPROF_HAS_CAUSE | RVPROF_AFTER_GAP) |
                         (is_last ? RVPROF_TRAP : 0));
+    if (tracker->codes.spaces.translates) record.flags |= RVP_AT_HOME;
     if (block->x && !(record.flags & RVPROF_TRAP)) add_write(tracker, block, &record, is_last);
     status = rvp_retire(tracker, &record);
     if (status != RVPROF_OK) continue; /* Each refused instruction is counted as such. */
@@ -163,6 +178,7 @@ __attribute__((noinline)) static enum rvprof_status expand(struct rvp_tracker *t
       keep(tracker, &draft);
   }
   keep(tracker, &draft);
+  tracker->lookahead.has_asked_code = false;
   tracker->usual_block = tracker->usual_record;
   tracker->usual_record = RVP_UNKNOWN;
   if (status != RVPROF_OK || !block->length) return status;
@@ -264,12 +280,20 @@ static enum rvprof_status (*const by_way[])(struct rvp_tracker *, struct rvprof_
                                             struct rvp_tracked_hart *, const struct rvp_link *) = {
     RVP_EACH_TRANSFER(RVP_BY_LINK_ROW, by_link)};
 
+static enum rvprof_status retire_unusual(struct rvp_tracker *tracker, struct rvprof_block *block) {
+  bool is_at_home = block->flags & RVP_AT_HOME;
+  if (tracker->codes.spaces.translates && !is_at_home) return rvp_take_block(tracker, block);
+  if (!tracker->inspection.is_due || tracker->inspection.block) return expand(tracker, block);
+  enum rvprof_status status = rvp_inspect_block(tracker, block);
+  return rvp_lookahead_holds(&tracker->lookahead) && !is_at_home
+             ? rvp_lookahead_hold_block(tracker, block)
+             : status;
+}
+
 enum rvprof_status rvp_retire_block(struct rvp_tracker *tracker, struct rvprof_block *block) {
   if (RVP_UNLIKELY(rvp_hart_and_flags((const char *)block + offsetof(struct rvprof_block, hart)) !=
                    tracker->usual_block))
-    return tracker->inspection.is_due && !tracker->inspection.block
-               ? rvp_inspect_block(tracker, block)
-               : expand(tracker, block);
+    return retire_unusual(tracker, block);
   struct rvp_tracked_hart *hart = tracker->hart;
   const struct rvp_site *latest = hart->counts.site;
   if (latest->next->pc != block->pc)

@@ -20,6 +20,12 @@ struct rvp_run {
  * its end. It may change the block's pc, length and code. */
 enum rvprof_status rvp_retire_block(struct rvp_tracker *tracker, struct rvprof_block *block);
 
+/* The instruction that these bytes begin with. Its length goes to `*length`. */
+uint32_t rvp_word_of_bytes(const uint8_t *bytes, uint32_t *length);
+
+/* What rs1 held before the block's last instruction ran. The block must have registers. */
+uint64_t rvp_operand_of_last(const struct rvprof_block *block, const struct rvp_instruction *last);
+
 /* Makes row 0 of the runs, that of every site without one, match nothing. */
 void rvp_blocks_open(struct rvp_tracker *tracker);
 

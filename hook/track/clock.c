@@ -3,6 +3,7 @@
 #include "count/frames.h"
 #include "count/in_flight.h"
 #include "count/region.h"
+#include "count/threads.h"
 #include "count/timeline.h"
 #include "stack/events.h"
 
@@ -57,6 +58,10 @@ void rvp_clock_settle(struct rvp_tracker *tracker) {
     tracker->counters.timeline.open.cycles += cycles;
     tracker->counters.timeline.open.owned[hart->counts.owner] +=
         tracker->reports_cycles ? cycles : instructions;
+    if (hart->counts.thread != RVP_NONE)
+      rvp_cost_add(rvp_thread_at(&tracker->counters, hart->counts.thread)->cost,
+                   (uint64_t[]){[RVP_INSTRUCTIONS] = instructions, [RVP_CYCLES] = cycles},
+                   RVP_FIRST_COUNTER);
   }
   measure_from_now(tracker);
 }

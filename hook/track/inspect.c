@@ -5,6 +5,7 @@
 #include "track/blocks.h"
 #include "track/retire.h"
 #include "track/tracker.h"
+#include "track/translate.h"
 
 /* A block that is being retired record by record. */
 struct rvp_inspected_block {
@@ -66,11 +67,12 @@ static uint64_t final_value(const struct rvp_inspected_block *inspected, unsigne
 }
 
 /* An address is often made just before its use, in a register that is soon written again. */
-static void step_through(struct rvp_inspected_block *inspected, const struct rvp_code *code) {
+static void step_through(struct rvp_inspected_block *inspected, const struct rvp_spaces *spaces,
+                         const struct rvp_code *code) {
   const struct rvp_instruction *instruction = &code->instruction;
   uint64_t source = RVP_UNKNOWN, offset = rvp_code_next(code) - inspected->block->pc;
   if (instruction->effect == RVP_EFFECT_UPPER)
-    source = instruction->base == RVP_BASE_PC ? code->pc : 0;
+    source = instruction->base == RVP_BASE_PC ? rvp_latest_address(spaces, code->pc) : 0;
   if (instruction->effect == RVP_EFFECT_ADD) source = inspected->x[instruction->rs1];
   for (uint32_t written = written_by(code->word, instruction); written; written &= written - 1) {
     unsigned reg = (unsigned)__builtin_ctz(written);
@@ -168,7 +170,9 @@ static void claim_events(struct rvp_tracker *tracker, const struct rvprof_record
   const struct rvp_code *code = rvp_latest_code(tracker, tracker->hart);
   if (tracker->inspection.in_flight && code && !tracker->hart->state.micro_operations &&
       !(record->flags & RVPROF_DAMAGED))
-    rvp_in_flight_retire(tracker->inspection.in_flight, record->hart, code, record->cycle);
+    rvp_in_flight_retire(tracker->inspection.in_flight, record->hart,
+                         rvp_latest_address(&tracker->codes.spaces, code->pc),
+                         code->instruction.length, record->cycle);
 }
 
 __attribute__((noinline)) static enum rvprof_status
@@ -177,11 +181,14 @@ inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   open_fast_paths(tracker);
   enum rvprof_status status = rvp_retire(tracker, record);
   close_fast_paths(tracker);
+  if (rvp_lookahead_holds(&tracker->lookahead))
+    return record->flags & RVP_AT_HOME ? status : rvp_lookahead_hold_record(tracker, record);
   if (status != RVPROF_OK) return status;
   if (tracker->inspection.data) look_after(tracker, record, &before);
   if (tracker->inspection.has_events) claim_events(tracker, record);
   if (tracker->inspection.block)
-    step_through(tracker->inspection.block, rvp_latest_code(tracker, tracker->hart));
+    step_through(tracker->inspection.block, &tracker->codes.spaces,
+                 rvp_latest_code(tracker, tracker->hart));
   return status;
 }
 
@@ -254,7 +261,8 @@ enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_
   open_fast_paths(tracker);
   enum rvprof_status status = rvp_retire_block(tracker, block);
   close_fast_paths(tracker);
-  if (status != RVPROF_OK || !block->length) return status;
+  if (status != RVPROF_OK || !block->length || rvp_lookahead_holds(&tracker->lookahead))
+    return status;
   const struct rvp_hart_state *hart = &tracker->hart->state;
   note_stack(tracker, hart->x[RVP_SP]);
   if (block->flags & RVPROF_TRAP) return RVPROF_OK;
@@ -273,13 +281,22 @@ void rvp_inspect_expect_events(struct rvp_tracker *tracker) {
   rvp_leave_fast_path(tracker);
 }
 
-void rvp_inspect_event(struct rvp_tracker *tracker, uint32_t hart, unsigned counter,
-                       uint64_t amount, uint64_t pc, uint32_t in_flight, uint64_t cycle) {
-  if (!tracker->options || counter >= tracker->options->counters.count) return;
-  rvp_inspect_expect_events(tracker);
-  struct rvp_raised_event event = {pc, amount, in_flight, RVP_FIRST_COUNTER + counter};
+static void raise_event(struct rvp_tracker *tracker, const struct rvp_arguments *arguments) {
+  const uint64_t *items = arguments->items;
+  uint32_t hart = (uint32_t)(items[0] >> 32), in_flight = (uint32_t)items[0];
+  uint64_t amount = items[2], pc = items[3], cycle = items[4];
+  struct rvp_raised_event event = {pc, amount, in_flight, RVP_FIRST_COUNTER + (uint32_t)items[1]};
   struct rvp_hart_in_flight *waiting = rvp_in_flight_hart(tracker->inspection.in_flight, hart);
   struct rvp_tracked_hart *known = rvp_tracker_find_hart(tracker, hart);
   if (waiting && known) waiting->counts = &known->counts;
   if (waiting && amount) rvp_in_flight_raise(tracker->inspection.in_flight, waiting, event, cycle);
+}
+
+void rvp_inspect_event(struct rvp_tracker *tracker, uint32_t hart, unsigned counter,
+                       uint64_t amount, uint64_t pc, uint32_t in_flight, uint64_t cycle) {
+  if (!tracker->options || counter >= tracker->options->counters.count) return;
+  rvp_inspect_expect_events(tracker);
+  rvp_lookahead_call(
+      tracker, raise_event,
+      &(struct rvp_arguments){{(uint64_t)hart << 32 | in_flight, counter, amount, pc, cycle}});
 }

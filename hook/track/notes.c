@@ -69,3 +69,10 @@ void rvp_note_masking(struct rvp_tracker *tracker) {
     rvp_count_masking(&tracker->counters, hart->state.status.masking, hart->state.top->function,
                       rvp_hart_time(tracker));
 }
+
+void rvp_note_thread_function(struct rvp_tracker *tracker, const struct rvp_code *from,
+                              const struct rvp_code *to) {
+  if (from->function != RVP_NONE && tracker->codes.facts[from->function].starts_threads &&
+      from->target == RVP_UNKNOWN && to->is_entry)
+    rvp_tasks_note_function(&tracker->counters, to->function);
+}

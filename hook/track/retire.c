@@ -9,6 +9,7 @@
 #include "track/inspect.h"
 #include "track/notes.h"
 #include "track/tracker.h"
+#include "track/translate.h"
 
 /* Makes `code`, in the top frame, the latest instruction and the place that is charged. */
 static void seat(struct rvp_tracker *tracker, const struct rvp_code *code) {
@@ -19,6 +20,8 @@ static void seat(struct rvp_tracker *tracker, const struct rvp_code *code) {
     rvp_leave_fast_path(tracker);
   }
   hart->state.latest = code;
+  /* Its caller then has a node for another mode too, which only the rules would find. */
+  if (rvp_count_mode(&tracker->counters, hart->state.status.mode)) hart->state.top->link = NULL;
   rvp_tree_seat(&tracker->counters, code);
 }
 
@@ -59,8 +62,12 @@ static struct rvp_passes *follow(struct rvp_tracker *tracker, const struct rvp_c
     tracker->rules.history.has_slowest_call = true;
     tracker->counters.has_slower_call = false;
   }
-  if (hart->counts.owner != rvp_timeline_owner(&hart->counts)) {
+  if (transfer == RVP_TRANSFER_CALL || transfer == RVP_TRANSFER_TAIL_CALL)
+    rvp_note_thread_function(tracker, from, to);
+  if (hart->counts.owner != rvp_timeline_owner(&hart->counts) ||
+      hart->counts.thread != rvp_running_thread(&hart->counts)) {
     rvp_clock_settle(tracker);
+    hart->counts.thread = rvp_running_thread(&hart->counts);
     hart->counts.owner = rvp_timeline_owner(&hart->counts);
   }
   if (to->watches) rvp_note_watches(tracker, to);
@@ -81,6 +88,12 @@ static void finish(struct rvp_tracker *tracker) {
   hart->was_reset = hart->restarts = false;
 }
 
+/* Ends a record that a question was asked about. */
+static enum rvprof_status put_by(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  return rvp_is_held_by_caller(tracker, record->flags) ? RVPROF_OK
+                                                       : rvp_lookahead_hold_record(tracker, record);
+}
+
 enum rvprof_status rvp_retire_effect(struct rvp_tracker *tracker,
                                      const struct rvprof_record *record) {
   rvp_registers_apply(&tracker->rules,
@@ -96,7 +109,9 @@ __attribute__((noinline)) static enum rvprof_status by_rules(struct rvp_tracker 
   const struct rvp_code *from = hart->state.latest = rvp_latest_code(tracker, hart);
   if (from->instruction.flow == RVP_FLOW_WFI || from->pc == record->pc)
     return rvp_retire_any(tracker, record);
-  tracker->doubts.pc = record->pc;
+  if (rvp_translate_doubts(tracker, record->pc, record->insn, record->flags))
+    return put_by(tracker, record);
+  tracker->doubts.pc = rvp_untagged(record->pc);
   const struct rvp_code *to = code_of(tracker, record);
   check_wiring(tracker, to, 0);
   struct rvp_passes *passes = follow(tracker, to, true, false);
@@ -113,6 +128,7 @@ __attribute__((noinline)) static enum rvprof_status by_rules(struct rvp_tracker 
   tracker->retired += !hart->state.restarts;
   tracker->shares_cycle &= !hart->state.restarts;
   rvp_registers_apply(&tracker->rules, to, record);
+  if (to->instruction.effect == RVP_EFFECT_SET_SATP) rvp_leave_fast_path(tracker);
   finish(tracker);
   return RVPROF_OK;
 }
@@ -234,19 +250,20 @@ static void arrive_damaged(struct rvp_tracker *tracker) {
   hart->is_after_gap = true;
 }
 
-static struct rvp_arrival arrival_of(const struct rvprof_record *record) {
+static struct rvp_arrival arrival_of(const struct rvprof_record *record,
+                                     const struct rvp_lookahead *lookahead) {
   bool has_cause = record->flags & RVPROF_HAS_CAUSE && record->flags & RVPROF_INTR &&
                    record->size >= sizeof *record;
-  uint64_t cause = has_cause ? record->cause : 0;
-  return (struct rvp_arrival){record->flags & RVPROF_INTR, has_cause, cause >> 63,
-                              cause & INT64_MAX};
+  uint64_t cause = has_cause ? record->cause : lookahead->has_cause ? lookahead->cause : 0;
+  return (struct rvp_arrival){record->flags & RVPROF_INTR, has_cause || lookahead->has_cause,
+                              cause >> 63, cause & INT64_MAX};
 }
 
 /* Gives the passes that the record's cycles belong to. */
 static struct rvp_passes *arrive(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   struct rvp_hart_state *hart = &tracker->hart->state;
-  bool is_usual =
-      !(record->flags & ~(uint32_t)RVPROF_HAS_CYCLE) && !hart->has_trapped && !hart->is_after_gap;
+  bool is_usual = !(record->flags & ~(RVPROF_HAS_CYCLE | RVP_AT_HOME)) && !hart->has_trapped &&
+                  !hart->is_after_gap;
   const struct rvp_code *to = code_of(tracker, record);
   check_wiring(tracker, to, record->flags);
   struct rvp_passes *passes = &tracker->no_arc;
@@ -271,8 +288,9 @@ static void open_fast_path(struct rvp_tracker *tracker) {
   rvp_clock_set_next_check(tracker);
   if (!hart->has_trapped && !hart->is_after_gap && !hart->micro_operations &&
       !tracker->hart->has_stale_registers && tracker->has_clock == tracker->reports_cycles)
-    tracker->usual_record =
-        rvp_hart_and_flags((uint32_t[]){hart->id, tracker->reports_cycles ? RVPROF_HAS_CYCLE : 0});
+    tracker->usual_record = rvp_hart_and_flags(
+        (uint32_t[]){hart->id, (tracker->reports_cycles ? RVPROF_HAS_CYCLE : 0) |
+                                   (hart->spaces->translates ? RVP_AT_HOME : 0)});
 }
 
 /* The cores of one testbench take turns record by record. True if that is all that is unusual. */
@@ -287,18 +305,23 @@ static bool takes_its_turn(struct rvp_tracker *tracker, const struct rvprof_reco
   return false;
 }
 
+/* Release 1's record ended before `cause`. */
+static bool is_sized(const struct rvprof_record *record) {
+  return record->size >= offsetof(struct rvprof_record, cause);
+}
+
 __attribute__((noinline)) static enum rvprof_status
 retire_slowly(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   rvp_leave_fast_path(tracker);
   tracker->open_counters = 0;
   tracker->shares_cycle = false;
   if (!tracker->options) return rvp_tracker_refuse(tracker, "the profiler is not open");
-  /* Release 1's record ended here. */
-  if (record->size < offsetof(struct rvprof_record, cause))
-    return rvp_tracker_refuse(tracker, "a record's size is not set");
+  if (!is_sized(record)) return rvp_tracker_refuse(tracker, "a record's size is not set");
   uint64_t limit = tracker->options->max_instructions;
   if (limit && tracker->retired >= limit) return RVPROF_DONE;
-  tracker->doubts.pc = record->pc;
+  if (rvp_translate_doubts(tracker, record->pc, record->insn, record->flags))
+    return put_by(tracker, record);
+  tracker->doubts.pc = rvp_untagged(record->pc);
   const struct rvp_tracked_hart *previous = tracker->hart;
   if (previous) rvp_clock_settle(tracker);
   if (!rvp_tracker_select_hart(tracker, record))
@@ -323,7 +346,7 @@ retire_slowly(struct rvp_tracker *tracker, const struct rvprof_record *record) {
     state->is_after_gap = true;
     rvp_registers_forget(state);
   }
-  tracker->rules.arrival = arrival_of(record);
+  tracker->rules.arrival = arrival_of(record, &tracker->lookahead);
   struct rvp_passes *passes = &tracker->no_arc;
   if (record->flags & RVPROF_DAMAGED)
     arrive_damaged(tracker);
@@ -351,6 +374,8 @@ retire_slowly(struct rvp_tracker *tracker, const struct rvprof_record *record) {
 }
 
 enum rvprof_status rvp_retire_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  if (tracker->codes.spaces.translates && !(record->flags & RVP_AT_HOME) && is_sized(record))
+    return rvp_take_record(tracker, record);
   return tracker->inspection.is_due ? rvp_inspect_record(tracker, record)
                                     : retire_slowly(tracker, record);
 }

@@ -4,6 +4,7 @@
 #include "count/arcs.h"
 #include "rvfi/wiring.h"
 #include "stack/state.h"
+#include "track/lookahead.h"
 
 struct rvp_tracked_hart {
   struct rvp_row row;
@@ -18,6 +19,7 @@ struct rvp_tracked_hart {
   bool is_in_cycle_window;
   bool has_stale_registers; /* Blocks were counted whole since they were last brought up to date. */
   struct rvp_wiring wiring;
+  struct rvp_hart_ahead ahead;
 };
 
 /* What lies after `from` and up to `to` is counted. */
@@ -44,7 +46,7 @@ struct rvp_tracker {
   uint64_t retired;       /* Instructions, on all harts. */
   uint64_t next_check;    /* Leave the fast path when this many have retired. */
   const uint64_t *ticks;  /* The latest hart's `cycle`, or else `retired`. */
-  uint32_t open_counters; /* The user's counters, or 0 if the latest record was refused. */
+  uint32_t open_counters; /* The user's counters, or 0 if the latest record was refused or held. */
 
   struct rvp_rules rules;
   struct rvp_codes codes;
@@ -52,6 +54,7 @@ struct rvp_tracker {
   struct rvp_counters counters;
 
   struct rvp_table harts;
+  struct rvp_lookahead lookahead;
   struct rvp_window instruction_window, cycle_window;
   uint64_t settled_instructions, settled_time; /* The timeline has its share up to these. */
   uint64_t uncounted_records;                  /* Traps and micro-operations. */

@@ -9,7 +9,9 @@
 #include "count/region.h"
 #include "count/requests.h"
 #include "count/tasks.h"
+#include "count/tree.h"
 #include "stack/events.h"
+#include "stack/processes.h"
 #include "stack/registers.h"
 #include "stack/vectors.h"
 #include "track/blocks.h"
@@ -36,6 +38,8 @@ static void open_codes(struct rvp_tracker *tracker, const struct rvp_image *imag
   rvp_table_open(&codes->nameless, arena, tracker->options->max_unnamed,
                  sizeof(struct rvp_nameless));
   codes->facts = rvp_reserve(arena, most_functions(tracker), sizeof *codes->facts);
+  rvp_spaces_open(&codes->spaces, arena);
+  codes->spaces.translates = rvp_image_has_overlaps(image);
   codes->matches = rvp_reserve(arena, rvp_image_file_count(image), sizeof *codes->matches);
 }
 
@@ -54,6 +58,9 @@ static void open_rules(struct rvp_tracker *tracker) {
   rvp_table_open(&rules->vectors, arena, RVP_LEARNT_VECTORS, sizeof(struct rvp_vector));
   rules->parked_by_sp =
       rvp_reserve(arena, rules->bucket_mask + (size_t)1, sizeof(struct rvp_stack *));
+  rules->forks = rvp_reserve(arena, 1,
+                             sizeof *rules->forks + sizeof *rules->frames * RVP_FORKS *
+                                                        (rules->max_depth + RVP_SPARE_FRAMES));
   rules->stacks = rvp_reserve(arena, most_stacks(options), sizeof *rules->stacks);
   rules->frames = rvp_reserve(arena, most_stacks(options) * (rules->max_depth + RVP_SPARE_FRAMES),
                               sizeof *rules->frames);
@@ -87,6 +94,9 @@ static void open_tasks(struct rvp_tracker *tracker) {
   /* Beyond the limit, each entry function may still get one row. */
   rvp_table_open(&tasks->rows, arena, tasks->limit + most_functions(tracker),
                  sizeof(struct rvp_task_counts));
+  uint32_t threads = RVP_MOST_THREADS + tasks->rows.limit;
+  tracker->counters.threads =
+      (struct rvp_pool){rvp_reserve(arena, threads, sizeof(struct rvp_thread_counts)), 0, threads};
   tasks->creations = rvp_reserve(arena, tasks->limit, sizeof *tasks->creations);
   tasks->pending_names = rvp_reserve(arena, tasks->limit, sizeof *tasks->pending_names);
 }
@@ -140,6 +150,7 @@ enum rvprof_status rvp_tracker_open(struct rvp_tracker *tracker, const struct rv
   if (options->counters.count)
     tracker->inspection.in_flight = rvp_in_flight_open(counters, &tracker->arena);
   tracker->inspection.is_due |= options->data;
+  rvp_lookahead_open(&tracker->lookahead, &tracker->arena);
   rvp_table_open(&tracker->harts, &tracker->arena, options->max_harts,
                  sizeof(struct rvp_tracked_hart));
   /* Only one instruction in several starts a run, or jumps. */
@@ -160,6 +171,7 @@ enum rvprof_status rvp_tracker_open(struct rvp_tracker *tracker, const struct rv
     const struct rvp_symbol *symbol = rvp_image_symbol(image, index);
     const struct rvp_kernel_call *call = rvp_kernel_call_of(symbol->name);
     if (symbol->is_restore) tracker->codes.facts[index].is_restore = true;
+    if (rvp_kernel_starts_threads(symbol->name)) tracker->codes.facts[index].starts_threads = true;
     if (call) tracker->codes.facts[index].kernel_call = call;
   }
   for (uint32_t i = 0; i <= options->max_harts; i++) {
@@ -195,6 +207,23 @@ void rvp_tracker_settle(struct rvp_tracker *tracker) {
     rvp_history_keep(&tracker->rules, rvp_hart_time(tracker) + tracker->hart->counts.offsets.skew);
 }
 
+static void count_events(struct rvp_tracker *tracker, const struct rvp_arguments *arguments) {
+  uint64_t counter = arguments->items[1], amount = arguments->items[2];
+  struct rvp_tracked_hart *hart =
+      arguments->items[0] == RVP_LATEST_HART
+          ? tracker->hart
+          : rvp_tracker_find_hart(tracker, (uint32_t)arguments->items[0]);
+  if (!hart || counter >= tracker->open_counters) return;
+  tracker->counters.hart = &hart->counts;
+  rvp_tree_charge(&tracker->counters, RVP_FIRST_COUNTER + (uint32_t)counter, amount);
+  tracker->counters.hart = &tracker->hart->counts;
+}
+
+void rvp_tracker_count(struct rvp_tracker *tracker, uint64_t hart, unsigned counter,
+                       uint64_t amount) {
+  rvp_lookahead_call(tracker, count_events, &(struct rvp_arguments){{hart, counter, amount}});
+}
+
 struct rvp_tracked_hart *rvp_tracker_find_hart(const struct rvp_tracker *tracker, uint32_t id) {
   if (!tracker->hart || tracker->hart->state.id == id) return tracker->hart;
   RVP_EACH_CANDIDATE(index, &tracker->harts, rvp_hash(id, 0)) {
@@ -220,6 +249,8 @@ bool rvp_tracker_select_hart(struct rvp_tracker *tracker, const struct rvprof_re
     hart->state.id = record->hart;
     hart->state.index = tracker->harts.count - 1;
     hart->state.below_sp = RVP_UNKNOWN;
+    hart->state.spaces = &tracker->codes.spaces;
+    hart->counts.thread = RVP_NONE;
     rvp_registers_forget(&hart->state);
     hart->counts.root = tracker->rules.hart_count = tracker->harts.count;
     hart->counts.site = tracker->counters.no_site;

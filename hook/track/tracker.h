@@ -13,6 +13,13 @@ void rvp_tracker_close(struct rvp_tracker *tracker);
 /* Brings every lazily kept figure up to date. What is counted later is not affected. */
 void rvp_tracker_settle(struct rvp_tracker *tracker);
 
+#define RVP_LATEST_HART UINT64_MAX
+
+/* Charges events to the latest record of a hart, which is an id or RVP_LATEST_HART. A caller that
+ * finds the counter among the `open_counters` may charge it itself. */
+void rvp_tracker_count(struct rvp_tracker *tracker, uint64_t hart, unsigned counter,
+                       uint64_t amount);
+
 /* The hart with this id, or NULL if it has had no record. */
 struct rvp_tracked_hart *rvp_tracker_find_hart(const struct rvp_tracker *tracker, uint32_t id);
 

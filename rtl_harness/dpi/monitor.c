@@ -184,11 +184,17 @@ __attribute__((flatten)) int rvprof_dpi_retire(rvp_handle handle, unsigned long 
   return retire_latest(cycle, pc, insn, rd, rd_value);
 }
 
+static inline unsigned position_of(const struct rvp_monitor *monitor, int counter) {
+  return monitor->counters[(unsigned)counter % RVP_MAX_COUNTERS];
+}
+
 static inline void charge(struct rvp_tracker *tracker, const struct rvp_monitor *monitor,
                           int counter, uint64_t amount) {
-  unsigned position = monitor->counters[(unsigned)counter % RVP_MAX_COUNTERS];
+  unsigned position = position_of(monitor, counter);
   if (position < tracker->open_counters)
     rvp_tree_charge(&tracker->counters, RVP_FIRST_COUNTER + position, amount);
+  else
+    rvp_tracker_count(tracker, monitor->hart, position, amount);
 }
 
 /* A model on another thread may have retired an instruction since this monitor did. */
@@ -197,12 +203,7 @@ __attribute__((noinline)) static void count_slowly(rvp_handle handle, int counte
   if (note == RVP_GUEST_TAKEN && !rvp_guest_enter_slowly()) return;
   const struct rvp_monitor *monitor = rvp_monitor_of(handle);
   struct rvp_tracker *tracker = &rvp_simulation.profiler->tracker;
-  struct rvp_tracked_hart *charged = monitor ? rvp_tracker_find_hart(tracker, monitor->hart) : NULL;
-  if (charged) {
-    tracker->counters.hart = &charged->counts;
-    charge(tracker, monitor, counter, amount);
-    tracker->counters.hart = &tracker->hart->counts;
-  }
+  if (monitor) rvp_tracker_count(tracker, monitor->hart, position_of(monitor, counter), amount);
   rvp_guest_leave();
 }
 

@@ -1,0 +1,151 @@
+"""Code that runs elsewhere than it was linked, and programs that share addresses, on real Spike.
+Every count follows from the sources in fixtures/spaces."""
+
+import shutil
+
+import pytest
+from support import firmware
+from support.programs import run
+
+SOURCES = firmware.FIXTURES / "spaces"
+# Calls of each program's work, and the steps of its loop, which has two instructions.
+PROGRAMS = {"alpha": (7, 100), "beta": (3, 900)}
+
+
+@pytest.fixture(params=["log", "plugin"])
+def profile(request, programs, spike, tmp_path):
+    def profile(elf, *arguments, isa="rv64imac", out="out"):
+        source = ["--spike-plugin"] if request.param == "plugin" else []
+        command = [spike, f"--isa={isa}_zicsr_zifencei", elf]
+        return programs.profile(tmp_path / out, elf, *arguments, *source, "--", *command)
+
+    return profile
+
+
+def build_programs(folder, address, *flags):
+    for name, (calls, steps) in PROGRAMS.items():
+        names = [f"-DENTRY={name}_start", f"-DWORK={name}_work"]
+        sizes = [f"-DCALLS={calls}", f"-DSTEPS={steps}"]
+        target = ["-march=rv64imac", "-mabi=lp64", "-nostdlib", f"-Wl,-N,-Ttext={address:#x}"]
+        elf = folder / f"{name}.elf"
+        source = [f"-I{firmware.BOARD}", SOURCES / "program.S"]
+        run(firmware.TOOLCHAIN + "gcc", *target, *names, *sizes, *flags, *source, "-o", elf)
+        run(firmware.TOOLCHAIN + "objcopy", "-O", "binary", elf, elf.with_suffix(".bin"))
+    return [folder / f"{name}.elf" for name in PROGRAMS]
+
+
+def build_host(folder, source):
+    flags = f"-O2 -Wa,-I{folder}"
+    return firmware.build(folder / "fw.elf", SOURCES / source, isa="rv64imac", flags=flags)
+
+
+def assert_ran(output, name, runs):
+    calls, steps = PROGRAMS[name]
+    work = output.functions[f"{name}_work"]
+    assert (work["calls"], work["self_instructions"]) == (
+        runs * calls,
+        runs * calls * 2 * (steps + 1),
+    )
+
+
+def test_a_kernel_is_found_after_it_turns_paging_on(profile, tmp_path):
+    output = profile(build_host(tmp_path, "moved_kernel.S"))
+    assert output.functions["clear_pages"]["calls"] == 10
+    assert output.functions["clear_pages"]["self_instructions"] == 10 * 4002
+    assert output.warnings == []
+
+
+@pytest.mark.parametrize("isa", ["rv32imac", "rv64imac"])
+def test_functions_that_are_copied_to_ram_keep_their_names(profile, tmp_path, isa):
+    elf = firmware.build(tmp_path / "fw.elf", SOURCES / "copied.c", isa=isa)
+    output = profile(elf, isa=isa)
+    assert (output.functions["scramble"]["calls"], output.functions["twice"]["calls"]) == (5, 35)
+    assert "_start;main;scramble;twice" in output.folded
+    assert output.warnings == []
+
+
+def test_overlays_that_begin_alike_are_told_apart(profile, tmp_path):
+    overlays = build_programs(tmp_path, 0x80800000, "-Wl,-e,0")
+    output = profile(build_host(tmp_path, "loader.c"), *overlays)
+    for name in PROGRAMS:
+        assert_ran(output, name, 3)
+        assert f"_start;main;{name}_start;{name}_work" in output.folded
+    assert output.warnings == []
+
+
+def test_an_overlay_within_one_elf_is_no_wrong_elf(programs, tmp_path):
+    """The second section holds what ran, where the first has other code."""
+    source = tmp_path / "overlays.S"
+    source.write_text(
+        "".join(
+            f'.section .{name}, "ax"\n{name}:\n' + "".join(f"li a0, {n + i}\n" for i in range(20))
+            for name, n in (("one", 100), ("two", 200))
+        )
+    )
+    link = "-Wl,--no-check-sections,--section-start=.one=0x8000,--section-start=.two=0x8000,-e,one"
+    elf = tmp_path / "fw.elf"
+    run(
+        firmware.TOOLCHAIN + "gcc",
+        "-march=rv32i",
+        "-mabi=ilp32",
+        "-nostdlib",
+        link,
+        source,
+        "-o",
+        elf,
+    )
+    codes = set()
+    for first in (100, 200):
+        words = [(first + i) << 20 | 0x513 for i in range(20)]
+        log = "".join(
+            f"core   0: 3 {0x8000 + 4 * i:#010x} ({w:#010x})\n" for i, w in enumerate(words)
+        )
+        output = programs.profile(tmp_path / str(first), elf, input=log.encode())
+        codes |= {doubt["code"] for doubt in output.json["doubts"]}
+    assert codes == {"code-overlaid"}
+
+
+@pytest.mark.parametrize("is_sysroot", [False, True])
+def test_processes_at_one_address_keep_their_own_names_and_stacks(profile, tmp_path, is_sysroot):
+    arguments = build_programs(tmp_path, 0x10000, "-DPROCESS", "-Wl,-e,0x10000")
+    if is_sysroot:
+        root = tmp_path / "root"
+        (root / "bin").mkdir(parents=True)
+        for elf in [*arguments, firmware.corpus_elf("traps-rv32"), tmp_path / "alpha.bin"]:
+            shutil.copy(elf, root / "bin")
+        (root / "loop").symlink_to(root)
+        arguments = [f"--sysroot={root}"]
+    output = profile(build_host(tmp_path, "kernel.c"), *arguments)
+    for name in PROGRAMS:
+        assert_ran(output, name, 2)
+        assert output.functions[f"{name}_start"]["calls"] == 2
+        assert f"{name}_start;[ecall 1];handler;serve;resume" in output.folded
+    assert [elf["path"].split("/")[-1] for elf in output.json["elfs"]] == [
+        "fw.elf",
+        "alpha.elf",
+        "beta.elf",
+    ]
+    assert output.warnings == []
+
+
+def test_a_program_that_was_not_given_stays_unnamed(profile, tmp_path):
+    alpha, _ = build_programs(tmp_path, 0x10000, "-DPROCESS", "-Wl,-e,0x10000")
+    output = profile(build_host(tmp_path, "kernel.c"), alpha)
+    assert_ran(output, "alpha", 2)
+    assert output.functions["alpha_start"]["calls"] == output.functions["0x10000"]["calls"] == 2
+    [doubt] = output.json["doubts"]
+    assert (doubt["code"], doubt["first_pc"]) == ("outside-elfs", "0x10000")
+    assert doubt["count"] >= 2 * 3 * 1802
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("missing", "No such file"), ("file", "Not a directory"), ("empty", "no RISC-V program")],
+)
+def test_a_sysroot_that_is_none_is_refused(programs, tmp_path, name, cause):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "file").touch()
+    done = programs.live(
+        "-o", tmp_path / "out", f"--sysroot={tmp_path / name}", input=b"", status=1
+    )
+    assert cause in done.stderr.decode()
