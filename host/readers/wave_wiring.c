@@ -184,7 +184,7 @@ static void connect_assigned(const struct job *job, enum rvp_role role) {
                  (int)rvp_text_length(assignment->role_name), assignment->role_name.at, count,
                  channels, channels == 1 ? "" : "s");
     } else if (assignment->is_tied) {
-      for (unsigned j = 0; j < channels / count; j++)
+      for (unsigned j = 0; j < (count == 1 ? channels : 1); j++)
         tie(job->hart, role, channel + j, assignment->level);
     } else if (count == 1) {
       share_out(job, find_assigned(job, i), role);
