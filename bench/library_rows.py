@@ -18,6 +18,18 @@ def hook(bench: Bench) -> Iterator[Row]:
     what = "`rvprof_retire`, host instructions a record"
     yield Row(what, "", total / records, "{}", f"{records:,} records, with cycles", 55, 35)
 
+    report = bench.build / "hook-data.callgrind"
+    with_data = host_instructions(f"{command} data", report, "rvprof_retire", inside=True)
+    detail = f"{with_data / bench.counted():.1f}, {total / records:.1f} a record"
+    yield Row(
+        "`rvprof_retire` with `--data`, host instructions",
+        "without",
+        with_data / total,
+        "{}x",
+        detail,
+        2,
+    )
+
 
 def open_and_write(bench: Bench, elf: Path) -> tuple[float, float]:
     """Seconds and peak MiB."""

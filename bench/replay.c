@@ -29,8 +29,8 @@ static bool replay(rvprof *profiler, FILE *file, uint64_t count) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 5) {
-    fputs("usage: rvprof-replay ELF OUT RECORDS COUNT\n", stderr);
+  if (argc != 5 && argc != 6) {
+    fputs("usage: rvprof-replay ELF OUT RECORDS COUNT [SWITCH]\n", stderr);
     return 2;
   }
   FILE *file = fopen(argv[3], "rb");
@@ -42,7 +42,9 @@ int main(int argc, char **argv) {
   double start = now();
   rvprof *profiler = rvprof_new();
   bool ok = rvprof_set(profiler, "elf", argv[1]) == RVPROF_OK &&
-            rvprof_set(profiler, "out", argv[2]) == RVPROF_OK && rvprof_open(profiler) == RVPROF_OK;
+            rvprof_set(profiler, "out", argv[2]) == RVPROF_OK &&
+            (!argv[5] || rvprof_set(profiler, argv[5], NULL) == RVPROF_OK) &&
+            rvprof_open(profiler) == RVPROF_OK;
   double seconds = now() - start;
 
   ok = ok && replay(profiler, file, strtoull(argv[4], NULL, 10));

@@ -30,7 +30,8 @@ struct rvp_data_table *rvp_data_open(struct rvp_counters *counters, const struct
                                      struct rvp_arena *arena) {
   struct rvp_data_table *table = rvp_reserve(arena, 1, sizeof *table);
   if (!table || !counters->tasks) return NULL;
-  *table = (struct rvp_data_table){.counters = counters, .codes = codes};
+  *table =
+      (struct rvp_data_table){.sites = counters->sites.rows, .counters = counters, .codes = codes};
   uint64_t limit = counters->options->max_addresses;
   rvp_table_open(&table->data, arena, limit / RVP_ADDRESSES_PER_DATUM + RVP_UNPLACED_CAUSES,
                  sizeof(struct rvp_datum_counts));

@@ -52,6 +52,7 @@ struct rvp_site_memo {
 
 struct rvp_data_table {
   struct rvp_table data, accesses;
+  const char *sites;               /* The counters' rows. */
   char *memos;                     /* At the same offsets as the sites. */
   struct rvp_stack_extent *stacks; /* For each task. */
   uint32_t stack_count;
@@ -81,8 +82,14 @@ void rvp_data_note_stack(struct rvp_data_table *table, uint64_t lowest, uint64_t
 
 static inline struct rvp_site_memo *rvp_data_memo(const struct rvp_data_table *table,
                                                   const struct rvp_site *site) {
-  return (struct rvp_site_memo *)(table->memos +
-                                  ((const char *)site - (const char *)table->counters->sites.rows));
+  return (struct rvp_site_memo *)(table->memos + ((const char *)site - table->sites));
+}
+
+/* Whether a task, or RVP_NONE, is known to have used its stack down to this address. */
+static inline bool rvp_data_stack_holds(const struct rvp_data_table *table, uint32_t task,
+                                        uint64_t address) {
+  return task < table->stack_count && table->stacks[task].lowest <= address &&
+         address <= table->stacks[task].top;
 }
 
 /* Whether a site's access with this base goes where its last one did. */

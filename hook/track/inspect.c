@@ -38,7 +38,8 @@ static void close_fast_paths(struct rvp_tracker *tracker) {
 static void note_stack(struct rvp_tracker *tracker, uint64_t lowest) {
   const struct rvp_hart_state *hart = &tracker->hart->state;
   const struct rvp_stack *stack = hart->stack;
-  if (!rvp_registers_can_step(hart) || (stack->traps && stack->segment != stack->task_segment))
+  if (rvp_data_stack_holds(tracker->inspection.data, tracker->hart->counts.stack->task, lowest) ||
+      !rvp_registers_can_step(hart) || (stack->traps && stack->segment != stack->task_segment))
     return;
   uint64_t top = hart->x[RVP_SP] + (uint64_t)stack->used;
   if (lowest < top) rvp_data_note_stack(tracker->inspection.data, lowest, top);
@@ -138,13 +139,18 @@ static void count_access(struct rvp_tracker *tracker, const struct rvp_code *cod
   rvp_data_count(tracker->inspection.data, code, access, base, &traffic);
 }
 
+static struct before look_at(const struct rvp_tracked_hart *hart,
+                             const struct rvprof_record *record) {
+  return (struct before){hart->state.x[RVP_SP], hart->state.x[record->rd % RVP_REGISTERS],
+                         hart->time_offset + hart->cycle, hart->counts.site};
+}
+
 static struct before look_before(const struct rvp_tracker *tracker,
                                  const struct rvprof_record *record) {
   const struct rvp_tracked_hart *hart = tracker->hart;
   if (hart && hart->state.id != record->hart) hart = rvp_tracker_find_hart(tracker, record->hart);
   if (!hart) return (struct before){RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN, NULL};
-  struct before before = {hart->state.x[RVP_SP], hart->state.x[record->rd % RVP_REGISTERS],
-                          hart->time_offset + hart->cycle, hart->counts.site};
+  struct before before = look_at(hart, record);
   if (record->flags & RVPROF_AFTER_GAP) before.sp = before.rd_value = RVP_UNKNOWN;
   if (hart->has_stale_registers) before.rd_value = RVP_UNKNOWN;
   return before;
@@ -192,27 +198,65 @@ inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   return status;
 }
 
-/* Most records follow the one before, and touch nothing or what they touched last time. */
+/* A usual record, to which the latest site does not fall through. Most of these touch nothing. */
+__attribute__((noinline)) static enum rvprof_status inspect_jump(struct rvp_tracker *tracker,
+                                                                 const struct rvprof_record *record,
+                                                                 struct rvp_tracked_hart *hart) {
+  struct before before = look_at(hart, record);
+  const struct rvp_link *link = hart->counts.site->link;
+  tracker->inspection.is_due = false;
+  enum rvprof_status status = link->follow(tracker, record, hart, link);
+  tracker->inspection.is_due = true;
+  /* The slow path may have opened the fast one. */
+  if (RVP_UNLIKELY(tracker->usual_record != RVP_UNKNOWN)) close_fast_paths(tracker);
+  if (status == RVPROF_OK &&
+      (hart->state.x[RVP_SP] != before.sp ||
+       !rvp_data_memo(tracker->inspection.data, hart->counts.site)->is_inert))
+    look_after(tracker, record, &before);
+  return status;
+}
+
+/* A usual record at `next` that may load, store or write sp. Most do as they did last time. */
+__attribute__((noinline)) static enum rvprof_status
+inspect_repeat(struct rvp_tracker *tracker, const struct rvprof_record *record,
+               struct rvp_tracked_hart *hart, struct rvp_site *next,
+               const struct rvp_site_memo *memo) {
+  const struct rvp_data_table *table = tracker->inspection.data;
+  uint32_t task = hart->counts.stack->task;
+  if (record->rd == RVP_SP) {
+    if (!memo->is_inert || !rvp_data_stack_holds(table, task, record->rd_value))
+      return inspect_any(tracker, record);
+  } else {
+    if (!rvp_data_memo_holds(table, memo, hart->state.x[memo->access.base], task))
+      return inspect_any(tracker, record);
+    rvp_traffic_add(memo->traffic, &(struct rvp_traffic){memo->access.loads, memo->access.stores, 1,
+                                                         record->cycle - hart->cycle});
+  }
+  return rvp_retire_at(tracker, hart, next, record, false);
+}
+
+/* Whether nothing is due at this record. In a block, the hart's registers are not to be trusted. */
+static bool is_usual_time(const struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  uint64_t latest = tracker->hart->cycle;
+  if (record->cycle > latest) return record->cycle <= tracker->deadline;
+  return !tracker->reports_cycles && record->cycle == latest &&
+         tracker->retired != tracker->next_check && !tracker->inspection.block;
+}
+
+/* This is rvp_retire, with a look at the site that comes next. */
 enum rvprof_status rvp_inspect_record(struct rvp_tracker *tracker,
                                       const struct rvprof_record *record) {
   struct rvp_tracked_hart *hart = tracker->hart;
   if (rvp_hart_and_flags((const char *)record + offsetof(struct rvprof_record, hart)) !=
           tracker->inspection.usual_record ||
-      record->cycle <= hart->cycle || record->cycle > tracker->deadline ||
-      tracker->inspection.has_events)
+      !is_usual_time(tracker, record) || tracker->inspection.has_events)
     return inspect_any(tracker, record);
   struct rvp_site *next = hart->counts.site->next;
-  if (next->pc != record->pc || next->reported != record->insn || record->rd == RVP_SP)
-    return inspect_any(tracker, record);
-  const struct rvp_data_table *table = tracker->inspection.data;
-  const struct rvp_site_memo *memo = rvp_data_memo(table, next);
-  if (!memo->is_inert) {
-    if (!rvp_data_memo_holds(table, memo, hart->state.x[memo->access.base],
-                             hart->counts.stack->task))
-      return inspect_any(tracker, record);
-    rvp_traffic_add(memo->traffic, &(struct rvp_traffic){memo->access.loads, memo->access.stores, 1,
-                                                         record->cycle - hart->cycle});
-  }
+  if (next->pc != record->pc || next->reported != record->insn)
+    return inspect_jump(tracker, record, hart);
+  const struct rvp_site_memo *memo = rvp_data_memo(tracker->inspection.data, next);
+  if (!memo->is_inert || record->rd == RVP_SP)
+    return inspect_repeat(tracker, record, hart, next, memo);
   return rvp_retire_at(tracker, hart, next, record, false);
 }
 
