@@ -18,7 +18,7 @@ def test_prints_a_row_for_each_figure(programs, spike):
     names = "hook", "reader", "reader-l", "awk", "launch", "plugin"
     printed = bench(programs, *names).stdout.decode()
     header, _, *rows = (line.split(" | ") for line in printed.splitlines() if line.startswith("|"))
-    assert [len(row) for row in rows] == [len(header)] * 10
+    assert [len(row) for row in rows] == [len(header)] * 11
     assert all(float(row[header.index("Measured")].rstrip("x")) > 0 for row in rows)
 
 

@@ -25,6 +25,12 @@ def exported(programs, profile, *flags):
     return json.loads(programs.rvprof("export", profile.folder, "--format=json", *flags).stdout)
 
 
+def with_plugin(programs, spike):
+    if not (programs.build / "librvprof_spike.so").exists():
+        pytest.skip("the Spike plugin was not built")
+    return "--spike-plugin", "--", spike
+
+
 def symbols(elf):
     """The address and size of each name."""
     rows = map(str.split, run(firmware.TOOLCHAIN + "nm", "-S", elf).stdout.decode().splitlines())
@@ -82,7 +88,7 @@ def test_each_task_has_its_own_stack(programs, tmp_path, case, size):
         assert row["loads"] + row["stores"] == inside - ("+" in task) * sum(early) // 3
 
 
-@pytest.mark.parametrize("source", ["log"])
+@pytest.mark.parametrize("source", ["log", "plugin"])
 @pytest.mark.parametrize("isa", ["rv32imafdc_zcb", "rv64imafdc_zcb", "rv32imaf_zca_zcf_zcb_zcmp"])
 def test_every_form_of_load_and_store(programs, spike, tmp_path, isa, source):
     main = accesses.every_form(tmp_path / "main.S", isa)
@@ -95,13 +101,33 @@ def test_every_form_of_load_and_store(programs, spike, tmp_path, isa, source):
     if source == "log":
         profile = programs.profile(tmp_path / "out", *flags, input=log)
     else:
-        if not (programs.build / "librvprof_spike.so").exists():
-            pytest.skip("the Spike plugin was not built")
-        command = ["--spike-plugin", "--", spike, f"--isa={isa}_zicsr", elf]
+        command = [*with_plugin(programs, spike), f"--isa={isa}_zicsr", elf]
         profile = programs.profile(tmp_path / "out", *flags, *command)
     assert expected.total() > 400 and unexplained(profile.json, expected) == {}
     kinds = {"variable", "stack"} if "zcmp" in isa else {"variable"}
     assert {row["kind"] for row in profile.json["data"]} == kinds
+
+
+@pytest.mark.parametrize("case", ["calls-rv64-O2", "rtos-rv32", "traps-rv32", "harts-rv64"])
+def test_the_plugin_places_what_its_spike_logs(programs, spike, tmp_path, case):
+    elf, isa, log = firmware.corpus_elf(case), firmware.CASES[case]["isa"], tmp_path / "log"
+    options = [f"--isa={isa}_zicsr", f"-p{1 + ('harts' in case)}", "--log-commits", f"--log={log}"]
+    run(spike, *options, elf)
+    labels = accesses.label_each_address(tmp_path / "at.elf", logged(log.read_bytes()), isa)
+    command = [*with_plugin(programs, spike), *options, elf]
+    profile = programs.profile(tmp_path / "out", labels, elf, "--data", *command)
+    assert profile.warnings == [] and unexplained(profile.json, logged(log.read_bytes())) == {}
+    of_log = programs.profile(tmp_path / "log-out", labels, elf, "--data", input=log.read_bytes())
+    assert profile.json["data"] == of_log.json["data"]
+
+
+def test_each_micro_operation_is_one_access(programs, tmp_path):
+    folder = firmware.FIXTURES / "ibex_zcmp"
+    trace = run("zstd", "-dc", folder / "ibex-zcmp.log.zst").stdout
+    profile = programs.profile(tmp_path, folder / "ibex-zcmp.elf", "--data", input=trace).json
+    found = re.findall(rb"\t([0-9a-f]{8})\t *[0-9a-f]+\t.* PA:0x(\w+) (load|store)", trace)
+    expected = Counter((int(pc, 16), int(at, 16), way.decode() + "s") for pc, at, way in found)
+    assert expected.total() > 500 and unexplained(profile, expected) == {}
 
 
 class Block(ctypes.Structure):

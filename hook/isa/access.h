@@ -22,3 +22,7 @@ struct rvp_access rvp_decode_access(uint32_t word, struct rvp_isa isa);
 
 /* A quick test by the opcode alone. If it is false, the addressing is RVP_NO_ACCESS. */
 bool rvp_may_access(uint32_t word);
+
+static inline bool rvp_may_overwrite(const struct rvp_instruction *instruction, unsigned reg) {
+  return instruction->rd == reg || instruction->may_write >> reg & 1;
+}

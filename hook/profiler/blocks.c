@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "isa/access.h"
 #include "profiler/handle.h"
 #include "profiler/profiler.h"
 #include "track/tracker.h"
@@ -48,6 +49,18 @@ bool rvp_needs_registers(uint32_t word, unsigned xlen) {
 bool rvp_ends_block(uint32_t word, unsigned xlen) {
   return rvp_decode(word, (struct rvp_isa){.xlen = xlen}).flow != RVP_FLOW_NEXT ||
          rvp_needs_registers(word, xlen);
+}
+
+bool rvp_profiler_counts_data(const rvprof *profiler) { return profiler->options.data; }
+
+bool rvp_may_load_or_store(uint32_t word) { return rvp_may_access(word); }
+
+unsigned rvp_overwritten_base(uint32_t word, unsigned xlen) {
+  struct rvp_isa isa = {.xlen = xlen};
+  struct rvp_access access = rvp_decode_access(word, isa);
+  if (access.addressing != RVP_BY_REGISTER) return 0;
+  struct rvp_instruction instruction = rvp_decode(word, isa);
+  return rvp_may_overwrite(&instruction, access.base) ? access.base : 0;
 }
 
 void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]) {

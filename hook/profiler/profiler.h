@@ -44,6 +44,12 @@ enum { RVP_PAGE_BYTES = 4096 };
 bool rvp_needs_registers(uint32_t word, unsigned xlen);
 void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]);
 
+/* With --data, a block should also end at each of these, with all registers. If the last function
+ * names a register, what that held before is its operand. */
+bool rvp_profiler_counts_data(const rvprof *profiler);
+bool rvp_may_load_or_store(uint32_t word);
+unsigned rvp_overwritten_base(uint32_t word, unsigned xlen);
+
 /* The demangled, printable name of a function in an event or in the progress. The caller frees it.
  * NULL without memory. */
 char *rvp_profiler_function_name(const rvprof *profiler, uint32_t function);

@@ -91,8 +91,7 @@ static uint64_t base_at_end(const struct rvp_hart_state *hart, const struct rvpr
   if (!base || !block->x) return base ? RVP_UNKNOWN : 0;
   if (last->micro_operations)
     return sp == RVP_UNKNOWN ? sp : sp - (uint64_t)(int64_t)last->immediate;
-  if (base != last->rd && !(last->may_write >> base & 1 && last->class != RVP_CLASS_STORE))
-    return block_register(block, block->x[base]);
+  if (!rvp_may_overwrite(last, base)) return block_register(block, block->x[base]);
   return block->flags & RVPROF_HAS_OPERAND ? block_register(block, block->operand) : RVP_UNKNOWN;
 }
 
@@ -266,14 +265,14 @@ static uint32_t word_in(const struct rvprof_block *block, uint32_t offset) {
   return rvp_is_compressed(word) ? word & 0xffff : word;
 }
 
-/* Whether the registers at its end do not suffice for all that it may load and store. */
-static bool has_inner_access(const struct rvprof_block *block) {
-  for (uint32_t offset = 0;;) {
+/* Where the first instruction that may load or store ends, or UINT32_MAX. */
+static uint32_t end_of_first_access(const struct rvprof_block *block) {
+  for (uint32_t offset = 0; offset < block->length;) {
     uint32_t word = word_in(block, offset);
     offset += rvp_instruction_length(word);
-    if (offset >= block->length) return false;
-    if (rvp_may_access(word)) return true;
+    if (rvp_may_access(word)) return offset;
   }
+  return UINT32_MAX;
 }
 
 __attribute__((noinline)) static enum rvprof_status inspect_each(struct rvp_tracker *tracker,
@@ -300,16 +299,19 @@ __attribute__((noinline)) static enum rvprof_status inspect_each(struct rvp_trac
 }
 
 enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_block *block) {
-  if (tracker->inspection.has_events || has_inner_access(block))
-    return inspect_each(tracker, block);
+  uint32_t end = end_of_first_access(block), flags = block->flags;
+  if (tracker->inspection.has_events || end < block->length) return inspect_each(tracker, block);
+  /* A load's operand is wanted only here, and any flag would close the fast path. */
+  if (end == block->length) block->flags &= ~(uint32_t)RVPROF_HAS_OPERAND;
   open_fast_paths(tracker);
   enum rvprof_status status = rvp_retire_block(tracker, block);
   close_fast_paths(tracker);
+  block->flags = flags;
   if (status != RVPROF_OK || !block->length || rvp_lookahead_holds(&tracker->lookahead))
     return status;
   const struct rvp_hart_state *hart = &tracker->hart->state;
   note_stack(tracker, hart->x[RVP_SP]);
-  if (block->flags & RVPROF_TRAP) return RVPROF_OK;
+  if (flags & RVPROF_TRAP || end == UINT32_MAX) return RVPROF_OK;
   const struct rvp_code *code = rvp_latest_code(tracker, tracker->hart);
   struct rvp_access access = rvp_data_access_of(tracker->inspection.data, code);
   unsigned rd = code->instruction.rd;

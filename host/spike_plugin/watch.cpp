@@ -64,6 +64,8 @@ hart *running;
 /* By what a jump returns, modulo the size: whether a queue::plain_block is too little for it. */
 bool is_unusual_target[RVP_PAGE_BYTES];
 
+bool counts_data; /* Then each load and store ends a block too. */
+
 size_t cache_index(reg_t pc) { return pc / 2 % cache_size; }
 
 rvp::registers registers_of(const hart &self) {
@@ -111,9 +113,13 @@ reg_t run_and_report(processor_t *processor, insn_t insn, reg_t pc) {
   hart &self = hart_of(processor);
   reg_t end = pc + static_cast<reg_t>(insn.length());
   constexpr insn_bits_t opcode = 0x7f, system = 0x73;
-  /* A CSR instruction may overwrite the register that it writes to the CSR. */
-  if ((insn.bits() & opcode) == system && insn.rd() && insn.rd() == insn.rs1())
-    defer([counted = self.counted.get(), operand = processor->get_state()->XPR[insn.rs1()]] {
+  /* A CSR instruction may overwrite the register that it writes to the CSR, and a load its base. */
+  size_t overwritten =
+      counts_data ? rvp_overwritten_base(static_cast<uint32_t>(insn.bits()), processor->get_xlen())
+                  : 0;
+  if ((insn.bits() & opcode) == system && insn.rd() == insn.rs1()) overwritten = insn.rd();
+  if (overwritten)
+    defer([counted = self.counted.get(), operand = processor->get_state()->XPR[overwritten]] {
       counted->keep_operand(operand);
     });
   try {
@@ -184,10 +190,11 @@ known_word decode_past_catch_all(processor_t &processor, insn_t insn) {
                             : find(base) != base.end() ? *find(base)
                                                        : insn_desc_t::illegal_instruction;
   auto word = static_cast<uint32_t>(insn.bits());
+  bool is_watched = is_custom || (counts_data && rvp_may_load_or_store(word));
   return {insn.bits(),
           real.func(static_cast<int>(xlen), processor.extension_enabled('E'),
                     processor.get_log_commits_enabled()),
-          is_custom || rvp_ends_block(word, xlen), is_custom || rvp_needs_registers(word, xlen)};
+          is_watched || rvp_ends_block(word, xlen), is_watched || rvp_needs_registers(word, xlen)};
 }
 
 const known_word &look_up(hart &self, insn_t insn, reg_t pc) {
@@ -238,6 +245,7 @@ reg_t catch_all(processor_t *processor, insn_t insn, reg_t pc) {
 } // namespace
 
 void rvp::prepare_to_watch(const rvprof *profiler) {
+  counts_data = rvp_profiler_counts_data(profiler);
   rvp_profiler_mark_kernel_calls(profiler, is_unusual_target);
   for (size_t odd = 1; odd < RVP_PAGE_BYTES; odd += 2) is_unusual_target[odd] = true;
 }

@@ -74,7 +74,8 @@ static void choose_options(struct wild_machine *machine, char *text, size_t size
                                         "max-instructions=3000",
                                         "counters=events",
                                         "max-harts=1",
-                                        "history=slowest:f1"};
+                                        "history=slowest:f1",
+                                        "data=1"};
   size_t length = 0;
   *text = '\0';
   for (size_t i = 0; i < RVP_LENGTH(options); i++)
