@@ -121,6 +121,21 @@ def test_the_plugin_places_what_its_spike_logs(programs, spike, tmp_path, case):
     assert profile.json["data"] == of_log.json["data"]
 
 
+def test_code_that_runs_elsewhere_than_it_was_linked_loses_no_access(programs, tmp_path):
+    case, moved = "calls-rv32-O2", tmp_path / "moved.elf"
+    run(
+        firmware.TOOLCHAIN + "objcopy",
+        "--change-addresses=0x10000000",
+        firmware.corpus_elf(case),
+        moved,
+    )
+    log = firmware.corpus_log(case)
+    profile = programs.profile(tmp_path / "out", moved, "--data", input=log)
+    assert profile.functions["fib"]["calls"] == firmware.CASES[case]["calls"]["fib"]
+    assert sum(map(sum, by_name(profile.json).values())) == logged(log).total()
+    assert "[unknown address]" not in by_name(profile.json)
+
+
 def test_each_micro_operation_is_one_access(programs, tmp_path):
     folder = firmware.FIXTURES / "ibex_zcmp"
     trace = run("zstd", "-dc", folder / "ibex-zcmp.log.zst").stdout

@@ -180,14 +180,19 @@ static void claim_events(struct rvp_tracker *tracker, const struct rvprof_record
                          code->instruction.length, record->cycle);
 }
 
+/* The record has raised a question, and is not counted yet. */
+static enum rvprof_status hold(struct rvp_tracker *tracker, const struct rvprof_record *record,
+                               enum rvprof_status status) {
+  return record->flags & RVP_AT_HOME ? status : rvp_lookahead_hold_record(tracker, record);
+}
+
 __attribute__((noinline)) static enum rvprof_status
 inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   struct before before = look_before(tracker, record);
   open_fast_paths(tracker);
   enum rvprof_status status = rvp_retire(tracker, record);
   close_fast_paths(tracker);
-  if (rvp_lookahead_holds(&tracker->lookahead))
-    return record->flags & RVP_AT_HOME ? status : rvp_lookahead_hold_record(tracker, record);
+  if (rvp_lookahead_holds(&tracker->lookahead)) return hold(tracker, record, status);
   if (status != RVPROF_OK) return status;
   if (tracker->inspection.data) look_after(tracker, record, &before);
   if (tracker->inspection.has_events) claim_events(tracker, record);
@@ -208,6 +213,7 @@ __attribute__((noinline)) static enum rvprof_status inspect_jump(struct rvp_trac
   tracker->inspection.is_due = true;
   /* The slow path may have opened the fast one. */
   if (RVP_UNLIKELY(tracker->usual_record != RVP_UNKNOWN)) close_fast_paths(tracker);
+  if (rvp_lookahead_holds(&tracker->lookahead)) return hold(tracker, record, status);
   if (status == RVPROF_OK &&
       (hart->state.x[RVP_SP] != before.sp ||
        !rvp_data_memo(tracker->inspection.data, hart->counts.site)->is_inert))
