@@ -19,7 +19,7 @@ def cycles_on_ibex(bench: Bench, elf: Path) -> int:
 
 
 def code_size(elf: Path) -> int:
-    return int(shell(words("llvm-size-19", elf)).splitlines()[1].split()[0])
+    return int(shell(words("llvm-size-19", elf)).stdout.splitlines()[1].split()[0])
 
 
 def profile_guided(bench: Bench) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """rvprof coverage, against gcov, counts that the sources imply, genhtml and gcovr."""
 
 import json
+import random
 import re
 import shutil
 import sys
@@ -79,10 +80,12 @@ def test_the_table_lists_what_never_ran(programs, low):
     )
 
 
-def test_assembly(cover, profile, tmp_path):
-    source = cover(profile(firmware.build(tmp_path / "fw.elf", SOURCES / "count_down.S")))
+@pytest.mark.parametrize("core", ["spike", "ibex"])
+def test_assembly(cover, profile, cores, tmp_path, core):
+    elf = firmware.build(tmp_path / "fw.elf", SOURCES / "count_down.S")
+    source = cover(profile(elf) if core == "spike" else cores.profile(core, elf, tmp_path).folder)
     assert_counts(source["count_down.S"])
-    assert source["count_down.S"].calls == {"count_down": 2, "main": 1}
+    assert source["count_down.S"].calls == {"count_down": 2, "main": 1, "on_trap": 1}
     assert source["count_down.S"].branches == {7: [2, 6], 8: [2, 0]}
 
 
@@ -132,11 +135,35 @@ def test_code_that_the_linker_dropped_is_not_listed(cover, profile, tmp_path):
     assert clamp.calls == {"clamp": 7} and max(clamp.lines) == 9
 
 
+def test_a_function_that_a_system_header_declares(cover, profile, tmp_path):
+    rows = ["#include <time.h>", "clock_t clock(void) { return 0; }", "int main() { return clock(); }"]
+    (tmp_path / "main.c").write_text("\n".join(rows))
+    source = cover(profile(firmware.build(tmp_path / "fw.elf", tmp_path / "main.c", flags="-O0")))["main.c"]
+    assert source.starts == {"clock": 2, "main": 3} and source.calls == {"clock": 1, "main": 1}
+
+
+def test_damaged_dwarf_is_read_or_refused_without_a_fault(programs, optimised, tmp_path):
+    whole = optimised.with_suffix(".elf").read_bytes()
+    listed = run("llvm-readelf-19", "-S", optimised.with_suffix(".elf")).stdout.decode()
+    sections = re.findall(r"\.debug_(?:info|line|abbrev|rnglists) +\w+ +\w+ (\w+) (\w+)", listed)
+    chance, statuses = random.Random(1), set()
+    for _ in range(40):
+        damaged = bytearray(whole)
+        for start, size in chance.choices(sections, k=20):
+            damaged[int(start, 16) + chance.randrange(int(size, 16))] = chance.randrange(256)
+        (tmp_path / "fw.elf").write_bytes(damaged)
+        for command in ["coverage -f lcov", "export -f llvm-sample", "place --size=1K"]:
+            arguments = [*command.split(), optimised, f"--elf={tmp_path}/fw.elf"]
+            statuses.add(programs.rvprof(*arguments, status=None, timeout=20).returncode)
+    assert 0 in statuses and statuses <= {0, 1}
+
+
 def test_an_elf_that_ran_at_an_offset(cover, profile, low, tmp_path):
+    """It is linked at 0, where the linker also leaves the lines of what it drops."""
     script = (firmware.BOARD / "link.ld").read_text().replace("0x80000000", "0")
     (tmp_path / "zero.ld").write_text(script)
     sources = [firmware.BOARD / "start.S", firmware.BOARD / "board.c", CLAMP, SOURCES / "low.c"]
-    link = ["-g", "--specs=picolibc.specs", "-nostartfiles", "-Wl,--no-relax"]
+    link = ["-g", "--specs=picolibc.specs", "-nostartfiles", "-Wl,--no-relax,--gc-sections", "-ffunction-sections"]
     for name, script in [("zero", tmp_path / "zero.ld"), ("moved", firmware.BOARD / "link.ld")]:
         run(
             *coremark.GCC,
@@ -150,6 +177,8 @@ def test_an_elf_that_ran_at_an_offset(cover, profile, low, tmp_path):
         )
     moved = profile(tmp_path / "moved.elf", given=f"{tmp_path}/zero.elf@0x80000000")
     assert cover(moved)["clamp.c"] == cover(low)["clamp.c"]
+    assert cover(moved)["board.c"].calls == {"board_exit": 1}
+    assert cover(moved)["start.S"] == cover(low)["start.S"]
 
 
 def test_it_refuses_an_elf_that_did_not_run(programs, cover, profile, low, tmp_path):

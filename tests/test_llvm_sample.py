@@ -141,3 +141,15 @@ def test_it_needs_the_elf_that_ran(programs, record, tmp_path):
     run("llvm-objcopy-19", "--strip-debug", tmp_path / "kept.elf", elf)
     done = programs.rvprof("export", folder, "-o", tmp_path / "fw.prof", status=1)
     assert b"build with -g" in done.stderr and not (tmp_path / "fw.prof").exists()
+
+
+def test_coremark_gains_a_tenth_on_ibex(programs, cores, tmp_path):
+    """A simulated core's cycles do not vary, so this is no timing."""
+
+    def cycles(name, flags):
+        elf = coremark.build(tmp_path / name, coremark.CLANG, flags)
+        return cores.profile("ibex", elf, tmp_path / name / "out").totals["cycles"]
+
+    plain = cycles("plain", "-O2 -fdebug-info-for-profiling")
+    programs.rvprof("export", tmp_path / "plain/out", "-o", tmp_path / "fw.prof")
+    assert cycles("guided", f"-O2 -fprofile-sample-use={tmp_path}/fw.prof") < 0.9 * plain

@@ -169,8 +169,9 @@ static void count_symbol(struct counter *counter, uint32_t entry) {
   }
   uint32_t own = rvp_outermost_copy(counter->listing, listed->copy);
   struct rvp_copy copy = {name, name, seen->opening->file, .line = seen->opening->line};
-  if (own != RVP_NONE && counter->listing->copies[own].line && *counter->listing->copies[own].file)
-    copy = counter->listing->copies[own];
+  const struct rvp_copy *declared = own == RVP_NONE ? NULL : &counter->listing->copies[own];
+  /* Assembly has no declaration, and GCC may give that of a prototype in a system header. */
+  if (declared && declared->line && strcmp(declared->file, copy.file) == 0) copy = *declared;
   if (!*copy.symbol || (is_mangled(name) && !strchr(name, '.'))) copy.symbol = name;
   uint64_t entries = counter->elf->counts[entry].executed;
   /* GCC splits NAME.part.N off a function, whose other half has counted the call. */
