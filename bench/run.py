@@ -10,6 +10,7 @@ from pathlib import Path
 import library_rows
 import reader_rows
 import spike_rows
+import use_rows
 import verilator_rows
 import writing_rows
 from table import HEADER, Row, hardware
@@ -35,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "writing": writing_rows.writing,
     "recursion": writing_rows.recursion,
     "full-tables": writing_rows.full_tables,
+    "profile-guided": use_rows.profile_guided,
 }
 
 
