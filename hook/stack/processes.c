@@ -222,6 +222,8 @@ static void come_home(struct rvp_rules *rules, const struct rvp_code *to) {
   hart->is_homecoming = false;
   rvp_registers_forget_epc(hart);
   if (trap != RVP_NONE) rvp_vectors_note_return(rules, hart->stack->frames[trap].vector);
+  /* One call may have made many children, whose own calls must not push it out. */
+  if (hart->homecoming.kind == RVP_TO_CHILD) rules->forks->items[index].turn = ++rules->forks->turn;
   switch (hart->homecoming.kind) {
   case RVP_TO_OWN_TRAP:
     rvp_return_to(rules, index, RVP_COMPLETED);
