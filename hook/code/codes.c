@@ -5,8 +5,11 @@
 /* Codes are handed out as constant, so that only this file changes them. */
 static struct rvp_code *editable(const struct rvp_code *code) { return (struct rvp_code *)code; }
 
+/* Neighbours get neighbouring buckets, which share the host's cache lines. */
+static uint32_t hash_of(uint64_t pc) { return rvp_hash(pc / 256, 0) + (uint32_t)(pc % 256 / 2); }
+
 const struct rvp_code *rvp_code_starting(const struct rvp_codes *codes, uint64_t pc) {
-  RVP_EACH_CANDIDATE(index, &codes->table, rvp_hash(pc, 0)) {
+  RVP_EACH_CANDIDATE(index, &codes->table, hash_of(pc)) {
     if (rvp_code_at(codes, index)->pc == pc) return rvp_code_at(codes, index);
   }
   return NULL;
@@ -14,7 +17,7 @@ const struct rvp_code *rvp_code_starting(const struct rvp_codes *codes, uint64_t
 
 static const struct rvp_code *known_code(const struct rvp_codes *codes, uint64_t pc,
                                          uint32_t reported) {
-  RVP_EACH_CANDIDATE(index, &codes->table, rvp_hash(pc, 0)) {
+  RVP_EACH_CANDIDATE(index, &codes->table, hash_of(pc)) {
     const struct rvp_code *code = rvp_code_at(codes, index);
     if (code->pc == pc && code->reported == reported) return code;
   }
@@ -194,7 +197,7 @@ const struct rvp_code *rvp_code_find(struct rvp_codes *codes, const struct rvpro
   classify(spare);
   spare->steps_sp = rvp_steps_sp(&spare->instruction) || ends_alloca(codes, spare);
 
-  struct rvp_code *code = rvp_table_add(&codes->table, rvp_hash(pc, 0));
+  struct rvp_code *code = rvp_table_add(&codes->table, hash_of(pc));
   if (!code) return spare;
   spare->row = code->row;
   *code = *spare;
@@ -220,7 +223,7 @@ static void unpair(struct rvp_code *code) {
 
 void rvp_code_learn_unpaired(struct rvp_codes *codes, const struct rvp_code *code) {
   unpair(editable(code));
-  RVP_EACH_CANDIDATE(index, &codes->table, rvp_hash(code->pc, 0)) {
+  RVP_EACH_CANDIDATE(index, &codes->table, hash_of(code->pc)) {
     if (rvp_code_at(codes, index)->pc == code->pc) unpair(editable(rvp_code_at(codes, index)));
   }
   codes->has_changed |= code->index != RVP_NONE;

@@ -33,11 +33,21 @@ void rvp_arena_release(struct rvp_arena *arena) {
   }
 }
 
+/* For memory that fills from its start. Once that much is in use, a huge page wastes little, and saves
+ * many faults and TLB misses. */
+static void *reserve_dense(struct rvp_arena *arena, size_t count, size_t size) {
+  enum { SMALL = 16 << 20 };
+  char *memory = rvp_reserve(arena, count, size);
+  if (memory && count * size > SMALL)
+    (void)madvise((char *)arena->latest + SMALL, arena->latest->length - SMALL, MADV_HUGEPAGE);
+  return memory;
+}
+
 void rvp_table_open(struct rvp_table *table, struct rvp_arena *arena, uint64_t limit,
                     size_t stride) {
   *table = (struct rvp_table){.stride = stride, .limit = (uint32_t)limit};
-  table->rows = rvp_reserve(arena, limit, stride);
-  table->buckets = rvp_reserve(arena, limit * 2, sizeof *table->buckets);
+  table->rows = reserve_dense(arena, limit, stride);
+  table->buckets = reserve_dense(arena, limit * 2, sizeof *table->buckets);
 }
 
 static void link_row(struct rvp_table *table, uint32_t index) {

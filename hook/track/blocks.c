@@ -18,13 +18,16 @@ uint32_t rvp_word_of_bytes(const uint8_t *bytes, uint32_t *length) {
 }
 
 static void settle(struct rvp_tracker *tracker, struct rvp_run *run) {
-  const struct rvp_site *first = rvp_table_row(&tracker->counters.sites, run->first);
+  struct rvp_site *first = rvp_table_row(&tracker->counters.sites, run->first), *site = first;
   struct rvp_code spare;
   for (uint32_t offset = 0, length; run->count && offset < run->length; offset += length) {
     struct rvprof_record record = {.pc = first->pc + offset};
     record.insn = rvp_word_of_bytes((const uint8_t *)run->bytes + offset, &length);
-    const struct rvp_code *code = rvp_code_find(&tracker->codes, &record, NULL, &spare);
-    rvp_tree_site(&tracker->counters, first->node, code)->cost[RVP_INSTRUCTIONS] += run->count;
+    if (site->pc != record.pc || site->reported != record.insn)
+      site = rvp_tree_site(&tracker->counters, first->node,
+                           rvp_code_find(&tracker->codes, &record, NULL, &spare));
+    site->cost[RVP_INSTRUCTIONS] += run->count;
+    site = site->next;
   }
   run->count = 0;
 }
