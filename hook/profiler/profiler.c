@@ -62,13 +62,16 @@ static bool prepare_for_writing(rvprof *profiler, const struct rvp_image *image,
 enum rvprof_status rvprof_open(rvprof *profiler) {
   if (!profiler) return RVPROF_FAILED;
   if (profiler->image) return misuse(profiler, "the profiler is already open");
-  const struct rvp_options *options = &profiler->options;
+  struct rvp_options *options = &profiler->options;
   struct rvp_error *error = error_of(profiler);
   struct rvp_image *image = rvp_image_open(options->elfs.items, options->elfs.count, error);
   if (!image) return RVPROF_FAILED;
   enum rvprof_status status = RVPROF_OK;
   for (uint32_t i = 0; status == RVPROF_OK && i < options->sysroots.count; i++)
     if (!rvp_image_add_sysroot(image, options->sysroots.items[i], error)) status = RVPROF_FAILED;
+  /* A kernel's paths are counted anew under each call that enters it. */
+  if (!options->max_addresses)
+    options->max_addresses = rvp_image_has_linux_calls(image) ? 16000000 : 4000000;
   if (status == RVPROF_OK) status = rvp_tracker_open(&profiler->tracker, image, options, error);
   if (status == RVPROF_OK && !prepare_for_writing(profiler, image, error)) status = RVPROF_FAILED;
   if (status == RVPROF_OK) {

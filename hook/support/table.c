@@ -33,8 +33,8 @@ void rvp_arena_release(struct rvp_arena *arena) {
   }
 }
 
-/* For memory that fills from its start. Once that much is in use, a huge page wastes little, and saves
- * many faults and TLB misses. */
+/* For memory that fills from its start. Once that much is in use, a huge page wastes little, and
+ * saves many faults and TLB misses. */
 static void *reserve_dense(struct rvp_arena *arena, size_t count, size_t size) {
   enum { SMALL = 16 << 20 };
   char *memory = rvp_reserve(arena, count, size);

@@ -18,8 +18,11 @@ static bool is_worth_a_search(const struct rvp_codes *codes, struct rvp_space *s
 
 bool rvp_translate_doubts(struct rvp_tracker *tracker, uint64_t pc, uint32_t word, uint32_t flags) {
   struct rvp_spaces *spaces = &tracker->codes.spaces;
-  if (tracker->lookahead.has_asked_code || flags & (RVPROF_TRAP | RVPROF_DAMAGED) ||
-      !rvp_code_is_strange(&tracker->codes, pc, word))
+  if (tracker->lookahead.has_asked_code || flags & RVPROF_DAMAGED) return false;
+  /* The word of one that trapped may be anything, as when a library's first page is not there yet.
+   */
+  if (flags & RVPROF_TRAP ? !rvp_is_homeless(pc) || rvp_code_starting(&tracker->codes, pc)
+                          : !rvp_code_is_strange(&tracker->codes, pc, word))
     return false;
   uint64_t address = flags & RVP_AT_HOME ? pc - spaces->window.shift : pc;
   struct rvp_space *space = rvp_space_of(spaces, flags & RVP_AT_HOME ? spaces->window_root : 0);
