@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import library_rows
+import linux_rows
 import reader_rows
 import spike_rows
 import use_rows
@@ -31,6 +32,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "launch": spike_rows.launch,
     "pipe": spike_rows.pipe,
     "plugin": spike_rows.plugin,
+    "linux": linux_rows.boot,
     "scaling": library_rows.scaling,
     "memory": library_rows.memory,
     "writing": writing_rows.writing,

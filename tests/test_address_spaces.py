@@ -12,11 +12,12 @@ SOURCES = firmware.FIXTURES / "spaces"
 PROGRAMS = {"alpha": (7, 100), "beta": (3, 900)}
 
 
-@pytest.fixture(params=["log", "plugin"])
+@pytest.fixture(params=["log", "log with traps", "plugin"])
 def profile(request, programs, spike, tmp_path):
     def profile(elf, *arguments, isa="rv64imac", out="out"):
         source = ["--spike-plugin"] if request.param == "plugin" else []
-        command = [spike, f"--isa={isa}_zicsr_zifencei", elf]
+        traps = ["-l", "--log-commits"] if request.param == "log with traps" else []
+        command = [spike, f"--isa={isa}_zicsr_zifencei", *traps, elf]
         return programs.profile(tmp_path / out, elf, *arguments, *source, "--", *command)
 
     return profile

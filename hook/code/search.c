@@ -89,7 +89,8 @@ static struct rvp_candidate code_around(const struct rvp_ranges *code, uint32_t 
   while (last + 1 < code->count &&
          code->items[last + 1].start - code->items[last].end <= LONGEST_GAP)
     last++;
-  return (struct rvp_candidate){.start = code->items[first].start, .end = code->items[last].end};
+  return (struct rvp_candidate){
+      .start = code->items[first].start, .end = code->items[last].end, .is_whole = true};
 }
 
 static void try_pages(struct rvp_search *search, uint32_t index, struct ranking *ranking) {
@@ -123,7 +124,7 @@ static void try_functions(struct rvp_search *search, uint32_t index, struct rank
     if (!symbol->is_inner && compare(search, index, symbol->address, first->word) != RVP_OTHER_WORD)
       consider(search,
                (struct rvp_candidate){index, first->pc - symbol->address, symbol->address,
-                                      symbol->address + symbol->size},
+                                      symbol->address + symbol->size, false},
                ranking);
   }
 }
@@ -154,10 +155,13 @@ static struct ranking rank(struct rvp_search *search) {
 static struct rvp_binding binding_of(const struct rvp_search *search,
                                      const struct rvp_candidate *candidate) {
   uint64_t pc = search->clues[0].pc;
-  return (struct rvp_binding){
-      candidate->start + candidate->bias, candidate->end - candidate->start,
-      rvp_image_home(search->image, candidate->file, pc - candidate->bias) - pc, candidate->file,
-      !search->space->root && rvp_image_is_contested(search->image, pc)};
+  return (struct rvp_binding){candidate->start + candidate->bias,
+                              candidate->end - candidate->start,
+                              rvp_image_home(search->image, candidate->file, pc - candidate->bias) -
+                                  pc,
+                              candidate->file,
+                              candidate->is_whole,
+                              !search->space->root && rvp_image_is_contested(search->image, pc)};
 }
 
 /* Whether so few words will do, since something else speaks for the candidate. */

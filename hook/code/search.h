@@ -19,6 +19,7 @@ struct rvp_candidate {
   uint32_t file;
   uint64_t bias;       /* Run-time minus linked address. */
   uint64_t start, end; /* As linked. */
+  bool is_whole;       /* It is all the code around, and not one function. */
 };
 
 struct rvp_search {

@@ -14,6 +14,7 @@ struct rvp_binding {
   uint64_t start, size;
   uint64_t shift;  /* Home minus run-time address. */
   uint32_t file;   /* Or RVP_NONE. */
+  bool is_whole;   /* The whole file was moved, its data too, and not just one function. */
   bool is_overlay; /* Another ELF is linked there too, and may be loaded in its place. */
 };
 

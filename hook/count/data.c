@@ -67,17 +67,42 @@ void rvp_data_note_stack(struct rvp_data_table *table, uint64_t lowest, uint64_t
   uint32_t task = table->counters->hart->stack->task;
   if (task == RVP_NONE) return;
   struct rvp_stack_extent *stack = &table->stacks[task];
-  if (stack->lowest == stack->top && !rvp_task_at(table->counters, task)->is_many)
-    stack->lowest = stack->top = top;
+  uint32_t thread = table->counters->hart->stack->thread;
+  if ((stack->lowest == stack->top || (stack->thread != thread && stack->top != top)) &&
+      !rvp_task_at(table->counters, task)->is_many)
+    *stack = (struct rvp_stack_extent){top, top, thread};
   if (stack->top != top || lowest >= stack->lowest) return;
   stack->lowest = lowest;
   table->version++;
   if (task >= table->stack_count) table->stack_count = task + 1;
 }
 
+static void search_space(const struct rvp_data_table *table, const struct rvp_space *space,
+                         uint64_t address, struct rvp_data_place *place) {
+  for (uint32_t i = space ? space->count : 0; i-- > 0;)
+    if (space->bindings[i].is_whole)
+      rvp_image_data_place_in(table->codes->image, space->bindings[i].file,
+                              space->bindings[i].shift, address, place);
+}
+
+/* The running process's files come first. Another process's have nothing here. */
+static struct rvp_data_place find_variable(const struct rvp_data_table *table, uint64_t address) {
+  struct rvp_data_place linked = rvp_image_data_place(table->codes->image, address);
+  struct rvp_data_place moved = {RVP_NONE, RVP_NONE, 0, linked.reach};
+  search_space(table, table->process, address, &moved);
+  search_space(table, table->codes->spaces.global, address, &moved);
+  const struct rvp_elf_match *match =
+      linked.file == RVP_NONE ? NULL : &table->codes->matches[linked.file];
+  linked.reach = moved.reach;
+  return moved.variable != RVP_NONE ||
+                 (table->process && match && (match->is_in_process || !match->ran))
+             ? moved
+             : linked;
+}
+
 /* The variable at a run-time address, or else its page. */
 static struct place place_in_program(const struct rvp_data_table *table, uint64_t address) {
-  struct rvp_data_place found = rvp_image_data_place(table->codes->image, address);
+  struct rvp_data_place found = find_variable(table, address);
   if (found.variable != RVP_NONE)
     return (struct place){RVP_VARIABLE, found.variable, found.start, found.reach};
   uint64_t page = address - address % RVP_PAGE_SIZE;

@@ -38,6 +38,7 @@ struct rvp_access_counts {
 /* As much of a task's stack as it has used. It is empty until sp first steps down. */
 struct rvp_stack_extent {
   uint64_t lowest, top;
+  uint32_t thread; /* A program's runs share a task, and each has its stack elsewhere. */
 };
 
 /* What a site did last. Most sites touch one datum all the time, and need nothing more. */
@@ -57,6 +58,8 @@ struct rvp_data_table {
   struct rvp_stack_extent *stacks; /* For each task. */
   uint32_t stack_count;
   uint32_t version; /* Changes whenever a stack grows, and so takes addresses from other data. */
+  const struct rvp_space *process; /* That which the latest hart has paged in, or NULL. */
+  uint32_t thread;                 /* Its running one. */
   struct rvp_tally overflows;
   struct rvp_counters *counters;
   const struct rvp_codes *codes;
@@ -67,6 +70,14 @@ struct rvp_data_table *rvp_data_open(struct rvp_counters *counters, const struct
                                      struct rvp_arena *arena);
 
 /* The rest are of the latest hart. */
+
+/* Its addresses are now those of this process, which may be NULL. */
+static inline void rvp_data_enter(struct rvp_data_table *table, const struct rvp_space *process) {
+  uint32_t thread = table->counters->hart->stack->thread;
+  table->version += process != table->process || thread != table->thread;
+  table->process = process;
+  table->thread = thread;
+}
 
 /* What the latest instruction, `code`, does to memory. */
 struct rvp_access rvp_data_access_of(struct rvp_data_table *table, const struct rvp_code *code);

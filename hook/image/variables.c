@@ -85,19 +85,30 @@ static uint32_t find_variable(const struct rvp_ranges *ranges, uint64_t address,
   return RVP_NONE;
 }
 
+static void place_by(const struct rvp_image *image, const struct rvp_mapping *mapping,
+                     uint64_t address, struct rvp_data_place *place) {
+  const struct rvp_elf_variables *variables = &image->modules[mapping->module].variables;
+  if (place->variable != RVP_NONE || address > mapping->mask) return;
+  uint32_t index =
+      find_variable(&variables->ranges, rvp_linked_address(mapping, address), &place->reach);
+  if (index == RVP_NONE) return;
+  place->variable = variables_before(image, mapping->module) + index;
+  place->file = mapping->module;
+  place->start = (variables->items[index].address + mapping->offset) & mapping->mask;
+}
+
 struct rvp_data_place rvp_image_data_place(const struct rvp_image *image, uint64_t address) {
-  struct rvp_data_place place = {RVP_NONE, 0, {UINT64_MAX, UINT64_MAX}};
-  for (uint32_t i = 0; place.variable == RVP_NONE && i < image->mapping_count; i++) {
-    const struct rvp_mapping *mapping = &image->mappings[i];
-    const struct rvp_elf_variables *variables = &image->modules[mapping->module].variables;
-    if (address > mapping->mask) continue;
-    uint32_t index =
-        find_variable(&variables->ranges, rvp_linked_address(mapping, address), &place.reach);
-    if (index == RVP_NONE) continue;
-    place.variable = variables_before(image, mapping->module) + index;
-    place.start = (variables->items[index].address + mapping->offset) & mapping->mask;
-  }
+  struct rvp_data_place place = {RVP_NONE, RVP_NONE, 0, {UINT64_MAX, UINT64_MAX}};
+  for (uint32_t i = 0; i < image->mapping_count; i++)
+    place_by(image, &image->mappings[i], address, &place);
   return place;
+}
+
+void rvp_image_data_place_in(const struct rvp_image *image, uint32_t file, uint64_t shift,
+                             uint64_t address, struct rvp_data_place *place) {
+  struct rvp_mapping mapping = image->modules[file].home;
+  mapping.offset -= shift;
+  place_by(image, &mapping, address, place);
 }
 
 struct rvp_variable rvp_image_variable(const struct rvp_image *image, uint64_t address) {

@@ -50,12 +50,18 @@ static inline bool rvp_reach_stop_at(struct rvp_reach *reach, uint64_t address, 
 
 struct rvp_data_place {
   uint32_t variable; /* Or RVP_NONE. */
+  uint32_t file;     /* Its ELF. */
   uint64_t start;    /* Its run-time address. */
   struct rvp_reach reach;
 };
 
 /* What lies at a run-time address. This is fit for the counting path. */
 struct rvp_data_place rvp_image_data_place(const struct rvp_image *image, uint64_t address);
+
+/* The same within one ELF, whose addresses lie `shift` below their homes. It narrows the place's
+ * reach, and fills in the rest if it finds a variable. */
+void rvp_image_data_place_in(const struct rvp_image *image, uint32_t file, uint64_t shift,
+                             uint64_t address, struct rvp_data_place *place);
 
 /* The string at a run-time address, or NULL unless it is one that the program cannot change. */
 const char *rvp_image_constant_string(const struct rvp_image *image, uint64_t address);

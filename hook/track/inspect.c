@@ -31,6 +31,10 @@ static void close_fast_paths(struct rvp_tracker *tracker) {
   tracker->inspection.usual_record = tracker->usual_record;
   tracker->inspection.usual_block = tracker->usual_block;
   tracker->inspection.is_due = true;
+  const struct rvp_hart_state *hart = tracker->hart ? &tracker->hart->state : NULL;
+  if (tracker->codes.spaces.is_paged && tracker->inspection.data && hart && hart->stack)
+    rvp_data_enter(tracker->inspection.data,
+                   hart->root ? rvp_space_of(hart->spaces, hart->root) : NULL);
   tracker->usual_record = tracker->usual_block = RVP_UNKNOWN;
 }
 

@@ -72,7 +72,9 @@ void rvp_note_masking(struct rvp_tracker *tracker) {
 
 void rvp_note_thread_function(struct rvp_tracker *tracker, const struct rvp_code *from,
                               const struct rvp_code *to) {
-  if (from->function != RVP_NONE && tracker->codes.facts[from->function].starts_threads &&
-      from->target == RVP_UNKNOWN && to->is_entry)
+  enum rvp_flow flow = from->instruction.flow;
+  if ((flow == RVP_FLOW_CALL || flow == RVP_FLOW_INDIRECT) && from->target == RVP_UNKNOWN &&
+      from->function != RVP_NONE && tracker->codes.facts[from->function].starts_threads &&
+      !tracker->hart->state.has_entered_trap)
     rvp_tasks_note_function(&tracker->counters, to->function);
 }

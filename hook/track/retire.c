@@ -62,8 +62,7 @@ static struct rvp_passes *follow(struct rvp_tracker *tracker, const struct rvp_c
     tracker->rules.history.has_slowest_call = true;
     tracker->counters.has_slower_call = false;
   }
-  if (transfer == RVP_TRANSFER_CALL || transfer == RVP_TRANSFER_TAIL_CALL)
-    rvp_note_thread_function(tracker, from, to);
+  if (from && to->is_entry) rvp_note_thread_function(tracker, from, to);
   if (hart->counts.owner != rvp_timeline_owner(&hart->counts) ||
       hart->counts.thread != rvp_running_thread(&hart->counts)) {
     rvp_clock_settle(tracker);
