@@ -1,11 +1,11 @@
-"""Code that runs elsewhere than it was linked, and programs that share addresses, on real Spike.
-Every count follows from the sources in fixtures/spaces."""
+"""Code that runs elsewhere than it was linked, and programs that share addresses, on real Spike
+and CVA6. Every count follows from the sources in fixtures/spaces."""
 
 import shutil
 
 import pytest
 from support import firmware
-from support.programs import run
+from support.programs import Output, run
 
 SOURCES = firmware.FIXTURES / "spaces"
 # Calls of each program's work, and the steps of its loop, which has two instructions.
@@ -23,11 +23,16 @@ def profile(request, programs, spike, tmp_path):
     return profile
 
 
-def build_programs(folder, address, *flags):
+def build_programs(folder, address, *flags, isa="rv64imac"):
     for name, (calls, steps) in PROGRAMS.items():
         names = [f"-DENTRY={name}_start", f"-DWORK={name}_work"]
         sizes = [f"-DCALLS={calls}", f"-DSTEPS={steps}"]
-        target = ["-march=rv64imac", "-mabi=lp64", "-nostdlib", f"-Wl,-N,-Ttext={address:#x}"]
+        target = [
+            f"-march={isa}",
+            f"-mabi={firmware.abi(isa)}",
+            "-nostdlib",
+            f"-Wl,-N,-Ttext={address:#x}",
+        ]
         elf = folder / f"{name}.elf"
         source = [f"-I{firmware.BOARD}", SOURCES / "program.S"]
         run(firmware.TOOLCHAIN + "gcc", *target, *names, *sizes, *flags, *source, "-o", elf)
@@ -35,9 +40,9 @@ def build_programs(folder, address, *flags):
     return [folder / f"{name}.elf" for name in PROGRAMS]
 
 
-def build_host(folder, source):
+def build_host(folder, source, isa="rv64imac"):
     flags = f"-O2 -Wa,-I{folder}"
-    return firmware.build(folder / "fw.elf", SOURCES / source, isa="rv64imac", flags=flags)
+    return firmware.build(folder / "fw.elf", SOURCES / source, isa=isa, flags=flags)
 
 
 def assert_ran(output, name, runs):
@@ -106,31 +111,46 @@ def test_an_overlay_within_one_elf_is_no_wrong_elf(programs, tmp_path):
     assert codes == {"code-overlaid"}
 
 
-@pytest.mark.parametrize("is_sysroot", [False, True])
-def test_processes_at_one_address_keep_their_own_names_and_stacks(profile, tmp_path, is_sysroot):
-    arguments = build_programs(tmp_path, 0x10000, "-DPROCESS", "-Wl,-e,0x10000")
-    if is_sysroot:
-        root = tmp_path / "root"
-        (root / "bin").mkdir(parents=True)
-        for elf in [*arguments, firmware.corpus_elf("traps-rv32"), tmp_path / "alpha.bin"]:
-            shutil.copy(elf, root / "bin")
-        (root / "loop").symlink_to(root)
-        arguments = [f"--sysroot={root}"]
-    output = profile(build_host(tmp_path, "kernel.c"), *arguments)
+def build_processes(folder, isa="rv64imac"):
+    return build_programs(folder, 0x10000, "-DPROCESS", "-Wl,-e,0x10000", isa=isa)
+
+
+def assert_processes_ran(output):
     for name in PROGRAMS:
         assert_ran(output, name, 2)
         assert output.functions[f"{name}_start"]["calls"] == 2
         assert f"{name}_start;[ecall 1];handler;serve;resume" in output.folded
-    assert [elf["path"].split("/")[-1] for elf in output.json["elfs"]] == [
-        "fw.elf",
-        "alpha.elf",
-        "beta.elf",
-    ]
-    assert output.warnings == []
+    files = [elf["path"].split("/")[-1] for elf in output.json["elfs"]]
+    assert (files, output.warnings) == (["fw.elf", "alpha.elf", "beta.elf"], [])
+
+
+@pytest.mark.parametrize("isa", ["rv32imac", "rv64imac"])
+def test_processes_at_one_address_keep_their_own_names_and_stacks(profile, tmp_path, isa):
+    programs = build_processes(tmp_path, isa)
+    assert_processes_ran(profile(build_host(tmp_path, "kernel.c", isa), *programs, isa=isa))
+
+
+def test_a_sysroot_offers_its_programs(profile, tmp_path):
+    root = tmp_path / "root"
+    (root / "bin").mkdir(parents=True)
+    (root / "loop").symlink_to(root)
+    for file in [*build_processes(tmp_path), firmware.corpus_elf("traps-rv32"), __file__]:
+        shutil.copy(file, root / "bin")
+    assert_processes_ran(profile(build_host(tmp_path, "kernel.c"), f"--sysroot={root}"))
+
+
+@pytest.mark.slow
+def test_processes_are_followed_on_cva6s_rvfi_port(cores, tmp_path):
+    programs = build_processes(tmp_path, "rv32imac")
+    elf = build_host(tmp_path, "kernel.c", "rv32imac")
+    files = ",".join(map(str, [elf, *programs]))
+    plusargs = [f"+rvprof_elf={files}", "+rvprof_out=out", "+rvprof_max_instructions=100000"]
+    run(cores.model("cva6_2022", optimise="-O0"), elf, *plusargs, cwd=tmp_path, timeout=600)
+    assert_processes_ran(Output(tmp_path / "out"))
 
 
 def test_a_program_that_was_not_given_stays_unnamed(profile, tmp_path):
-    alpha, _ = build_programs(tmp_path, 0x10000, "-DPROCESS", "-Wl,-e,0x10000")
+    alpha, _ = build_processes(tmp_path)
     output = profile(build_host(tmp_path, "kernel.c"), alpha)
     assert_ran(output, "alpha", 2)
     assert output.functions["alpha_start"]["calls"] == output.functions["0x10000"]["calls"] == 2

@@ -34,7 +34,7 @@ void rvp_processes_note_trap(struct rvp_rules *rules) {
                       ? trap->function == syscall_frame(rules, RVP_SYS_CLONE) ||
                             trap->function == syscall_frame(rules, RVP_SYS_CLONE3)
                       : rvp_is_ecall(rules->codes, trap->function);
-  if (!may_fork || trap->return_address == RVP_UNKNOWN) return;
+  if (!may_fork || trap->return_address == RVP_UNKNOWN || hart->stack->depth < 2) return;
   struct rvp_forks *forks = rules->forks;
   uint64_t pc = rvp_space_address(rvp_space_of(hart->spaces, trap->root), trap->return_address) +
                 ECALL_LENGTH;
@@ -240,6 +240,7 @@ static void come_home(struct rvp_rules *rules, const struct rvp_code *to) {
     break;
   default: start_program(rules, to);
   }
+  hart->homecoming.kind = RVP_UNFORESEEN;
 }
 
 enum rvp_transfer rvp_processes_reach(struct rvp_rules *rules, const struct rvp_code *from,
