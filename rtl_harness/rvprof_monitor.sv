@@ -127,8 +127,8 @@ module rvprof_event_monitor #(
   function automatic int retire(longint unsigned pc, int unsigned insn, longint unsigned rd, value);
 `ifdef VERILATOR
     // The wrapper that an import with a result gets would be a tenth of rvprof's whole cost.
-    return $c32("rvprof_dpi_retire(reinterpret_cast<void*>(", self, "), ", cycle, ", ", pc, ", ",
-                insn, ", ", rd, ", ", value, ")");
+    return $c32("__builtin_expect(rvprof_dpi_retire(reinterpret_cast<void*>(", self, "), ", cycle,
+                ", ", pc, ", ", insn, ", ", rd, ", ", value, "), 0)");
 `else
     return rvprof_dpi_retire(self, cycle, pc, insn, rd, value);
 `endif
@@ -237,6 +237,7 @@ module rvprof_interrupt_monitor #(
   chandle monitor;
   longint unsigned cycle;
   lines_t earlier;
+  longint unsigned sent;  // The same. As an argument, `earlier` would be loaded on every cycle.
   string path;
 
   // A model restored from a checkpoint has to find its monitor again.
@@ -251,18 +252,22 @@ module rvprof_interrupt_monitor #(
   endfunction
 
   initial begin
-    cycle = 0;
+    cycle = 1;
     earlier = 0;
+    sent = 0;
     path = $sformatf("%m");
     monitor = rvprof_dpi_find(path, MONITOR, 1);
   end
 
   always @(posedge clk) begin
-    cycle++;
-    if (lines_t'(requests) != earlier) begin
-      monitor = send(path, monitor, cycle, 64'(earlier), 64'(lines_t'(requests)));
-      earlier = requests;
+    // Read once, so that Verilator inlines an expression which drives the port.
+    automatic lines_t lines = requests;
+    if (lines != earlier) begin
+      earlier = lines;
+      monitor = send(path, monitor, cycle, sent, 64'(lines));
+      sent = 64'(earlier);
     end
+    cycle++;
   end
 endmodule
 

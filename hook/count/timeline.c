@@ -13,14 +13,22 @@ static void offer_leader(struct rvp_leader *leaders, struct rvp_leader leader) {
   }
 }
 
+/* Most functions have not run in the period, so one pass also clears those that have. */
+static void find_leaders(const struct rvp_counters *counters, struct rvp_period_counts *period,
+                         bool is_closing) {
+  const uint32_t *charged = counters->timeline.charged;
+  struct rvp_function_counts *functions = counters->functions;
+  for (const uint32_t *end = charged + counters->timeline.charged_count; charged < end; charged++) {
+    uint64_t *cost = &functions[*charged].period_cost;
+    if (!*cost) continue;
+    offer_leader(period->leaders, (struct rvp_leader){*cost, *charged});
+    if (is_closing) *cost = 0;
+  }
+}
+
 void rvp_timeline_find_leaders(const struct rvp_counters *counters,
                                struct rvp_period_counts *period) {
-  const struct rvp_timeline *timeline = &counters->timeline;
-  for (uint32_t i = 0; i < timeline->charged_count; i++) {
-    uint32_t function = timeline->charged[i];
-    uint64_t cost = counters->functions[function].period_cost;
-    if (cost) offer_leader(period->leaders, (struct rvp_leader){cost, function});
-  }
+  find_leaders(counters, period, false);
 }
 
 /* Adds `second`, which is used up, to `first`. */
@@ -47,11 +55,9 @@ static void join(struct rvp_period_counts *first, struct rvp_period_counts *seco
 void rvp_timeline_advance(struct rvp_counters *counters) {
   struct rvp_timeline *timeline = &counters->timeline;
   if (timeline->open.instructions < timeline->period_length) return;
-  rvp_timeline_find_leaders(counters, &timeline->open);
+  find_leaders(counters, &timeline->open, true);
   timeline->closed[timeline->count++] = timeline->open;
   timeline->open = (struct rvp_period_counts){0};
-  for (uint32_t i = 0; i < timeline->charged_count; i++)
-    counters->functions[timeline->charged[i]].period_cost = 0;
   if (timeline->count < RVP_PERIODS) return;
   timeline->count /= 2;
   timeline->period_length *= 2;

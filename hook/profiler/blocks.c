@@ -33,6 +33,8 @@ enum rvprof_status rvprof_retire_block(rvprof *profiler, const struct rvprof_blo
   return rvp_retire_block(tracker, &copy);
 }
 
+const uint64_t rvp_unknown_sp = RVP_UNKNOWN;
+
 static bool is_plain_jump(const struct rvp_instruction *instruction) {
   return instruction->flow == RVP_FLOW_BRANCH ||
          (instruction->class == RVP_CLASS_JUMP && instruction->base != RVP_BASE_MEMORY);

@@ -38,11 +38,14 @@ enum rvprof_status rvp_profiler_retire_block(rvprof *profiler, struct rvprof_blo
 /* Whether a block should end with this instruction, for its figures to be exact. */
 bool rvp_ends_block(uint32_t word, unsigned xlen);
 
-/* Whether a block that ends with it needs any register but sp. So does one that leads to an RTOS's
+/* Whether a block that ends with it needs the registers. So does one that leads to an RTOS's
  * function whose arguments are read; the second function marks where in a page those start. */
 enum { RVP_PAGE_BYTES = 4096 };
 bool rvp_needs_registers(uint32_t word, unsigned xlen);
 void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]);
+
+/* Any other block may give this for sp, and anything for the rest. */
+extern const uint64_t rvp_unknown_sp;
 
 /* With --data, a block should also end at each of these, with all registers. If the last function
  * names a register, what that held before is its operand. */

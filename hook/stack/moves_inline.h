@@ -79,12 +79,12 @@ static RVP_ALWAYS_INLINE void rvp_push_and_pop_known(struct rvp_mover on, uint32
 static RVP_ALWAYS_INLINE void rvp_rewind_use(struct rvp_mover on, const struct rvp_frame *frame) {
   uint64_t sp = on.hart->x[RVP_SP];
   on.stack->segment = frame->segment;
-  if (RVP_UNLIKELY(sp == RVP_UNKNOWN || frame->sp == RVP_UNKNOWN)) {
-    /* Millicode returns with another sp, but a handler is taken to put it back. */
-    if (frame->kind == RVP_FRAME_TRAP) on.stack->used = frame->used;
-  } else if (RVP_UNLIKELY(sp != frame->sp)) {
+  if (!RVP_UNLIKELY(sp != frame->sp || sp == RVP_UNKNOWN)) {
+    on.stack->used = frame->used;
+  } else if (sp != RVP_UNKNOWN && frame->sp != RVP_UNKNOWN) {
     on.stack->used = frame->used + (int32_t)rvp_sp_growth(frame->sp, sp);
-  } else {
+  } else if (frame->kind == RVP_FRAME_TRAP) {
+    /* Millicode returns with another sp, but a handler is taken to put it back. */
     on.stack->used = frame->used;
   }
 }

@@ -120,9 +120,10 @@ static void add_write(struct rvp_tracker *tracker, const struct rvprof_block *bl
   struct rvp_hart_state *hart = known ? &known->state : NULL;
   uint64_t sp = hart ? hart->x[RVP_SP] : RVP_UNKNOWN;
   record->rd = instruction.micro_operations && instruction.immediate ? RVP_SP : instruction.rd;
-  if (is_last && sp != RVP_UNKNOWN && sp != register_after(block, RVP_SP)) record->rd = RVP_SP;
+  bool shows_sp = is_last && block->x[RVP_SP] != RVP_UNKNOWN;
+  if (shows_sp && sp != RVP_UNKNOWN && sp != register_after(block, RVP_SP)) record->rd = RVP_SP;
   record->rd_value = register_after(block, record->rd % RVP_REGISTERS);
-  if (record->rd == RVP_SP && !is_last) {
+  if (record->rd == RVP_SP && !shows_sp) {
     record->rd_value = sp + (uint64_t)(int64_t)instruction.immediate;
     if (block->xlen == 32) record->rd_value = (uint32_t)record->rd_value;
     if (sp == RVP_UNKNOWN || !rvp_steps_sp_by_constant(&instruction))
@@ -275,6 +276,15 @@ by_link(struct rvp_tracker *tracker, struct rvprof_block *block, struct rvp_trac
   return by_guard(tracker, block, hart, link, transfer, has_history, true);
 }
 
+/* Out of line, so that a block which goes by a link saves no registers for this. */
+__attribute__((noinline)) static enum rvprof_status by_next(struct rvp_tracker *tracker,
+                                                            struct rvprof_block *block,
+                                                            struct rvp_tracked_hart *hart,
+                                                            const struct rvp_site *next) {
+  struct rvp_run *run = whole_run(tracker, hart, next, block);
+  return run ? count(tracker, hart, run, block) : expand(tracker, block);
+}
+
 RVP_EACH_TRANSFER(RVP_BY_LINK, by_link,
                   (struct rvp_tracker * tracker, struct rvprof_block *block,
                    struct rvp_tracked_hart *hart, const struct rvp_link *link),
@@ -301,6 +311,5 @@ enum rvprof_status rvp_retire_block(struct rvp_tracker *tracker, struct rvprof_b
   const struct rvp_site *latest = hart->counts.site;
   if (latest->next->pc != block->pc)
     return by_way[latest->link->way](tracker, block, hart, latest->link);
-  struct rvp_run *run = whole_run(tracker, hart, latest->next, block);
-  return run ? count(tracker, hart, run, block) : expand(tracker, block);
+  return by_next(tracker, block, hart, latest->next);
 }

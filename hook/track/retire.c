@@ -93,8 +93,9 @@ static enum rvprof_status put_by(struct rvp_tracker *tracker, const struct rvpro
                                                        : rvp_lookahead_hold_record(tracker, record);
 }
 
-enum rvprof_status rvp_retire_effect(struct rvp_tracker *tracker,
-                                     const struct rvprof_record *record) {
+/* Out of line, so that the code of each link needs no stack frame. */
+__attribute__((noinline)) enum rvprof_status rvp_retire_effect(struct rvp_tracker *tracker,
+                                                               const struct rvprof_record *record) {
   rvp_registers_apply(&tracker->rules,
                       rvp_code_at(&tracker->codes, tracker->hart->counts.site->code), record);
   rvp_note_masking(tracker);

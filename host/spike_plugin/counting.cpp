@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "spike_plugin/queue.h"
-
 extern "C" {
 #include "session/guest.h"
 }
@@ -27,12 +25,11 @@ struct {
 
 void take(const queue::plain_block *next, const queue::plain_block *end) {
   while (next < end) {
-    if (next->next_pc % 2) [[unlikely]] {
+    if (next->next_pc % 2) {
       const auto *call = reinterpret_cast<const queue::call *>(next);
       next = call->run(call);
     } else {
-      reader.hart->end_plain_block(next->end, next->next_pc, next->sp);
-      next++;
+      next = reader.hart->end_blocks(next, end);
     }
   }
 }
@@ -52,41 +49,40 @@ void counted_hart::keep_code(uint64_t pc, uint64_t bytes, size_t length) {
   std::memcpy(&code[pc % kept_code_bytes], &bytes, length);
 }
 
-void counted_hart::start_at(uint64_t pc, const registers &before) {
-  block.pc = pc & xlen_mask;
-  x = before;
-}
+void counted_hart::start_at(uint64_t pc) { block.pc = pc & xlen_mask; }
 
 void counted_hart::keep_operand(uint64_t operand) {
   block.operand = operand;
   block.flags |= RVPROF_HAS_OPERAND;
 }
 
-void counted_hart::count(uint64_t length, uint64_t next_pc) {
+void counted_hart::count(rvprof *profiler, uint64_t length, uint64_t next_pc) {
   block.length = static_cast<uint32_t>(length);
-  block.next_pc = next_pc & xlen_mask;
+  block.next_pc = next_pc &= xlen_mask;
   block.code = &code[block.pc % kept_code_bytes];
   if (length > kept_code_bytes) [[unlikely]] {
     block.flags = RVPROF_AFTER_GAP; /* Something that the plugin cannot see has set the pc. */
   } else {
-    if (rvp_profiler_retire_block(reader.profiler, &block) == RVPROF_DONE) [[unlikely]]
+    if (rvp_profiler_retire_block(profiler, &block) == RVPROF_DONE) [[unlikely]]
       reader.is_done = true;
     /* The tracker loads them together with the hart, which a fresh store would stall. */
     if (block.flags) [[unlikely]]
       block.flags = 0;
   }
-  block.pc = block.next_pc;
+  block.pc = next_pc;
 }
 
-void counted_hart::end_plain_block(uint32_t end, uint64_t next_pc, uint32_t sp) {
-  uint64_t &whole_sp = x[2]; /* It has only been stepped, by far less than 2 GiB. */
-  whole_sp += static_cast<uint64_t>(static_cast<int32_t>(sp - whole_sp));
-  count(static_cast<uint32_t>(end - block.pc), next_pc);
+const queue::plain_block *counted_hart::end_blocks(const queue::plain_block *next,
+                                                   const queue::plain_block *end) {
+  x[2] = rvp_unknown_sp;
+  for (rvprof *profiler = reader.profiler; next < end && next->next_pc % 2 == 0; next++)
+    count(profiler, (next->end & xlen_mask) - block.pc, next->next_pc);
+  return next;
 }
 
 void counted_hart::end_block(uint64_t end, uint64_t next_pc, const registers &after) {
   x = after;
-  if ((end & xlen_mask) != block.pc) count((end & xlen_mask) - block.pc, next_pc);
+  if ((end & xlen_mask) != block.pc) count(reader.profiler, (end & xlen_mask) - block.pc, next_pc);
 }
 
 /* The block is cut where the trap struck. An exception's instruction is reported as trapping. */
@@ -95,9 +91,9 @@ void counted_hart::take_trap(const trap &taken, const registers &after) {
   if (taken.is_exception) {
     block.flags |= RVPROF_TRAP;
     /* Of a longer word, as Spike takes 0xffffffff for, a record has room for only 32 bits. */
-    count(code[taken.epc % kept_code_bytes] % 4 == 3 ? 4 : 2, taken.vector);
+    count(reader.profiler, code[taken.epc % kept_code_bytes] % 4 == 3 ? 4 : 2, taken.vector);
   }
-  start_at(taken.vector, after);
+  start_at(taken.vector);
   block.flags = RVPROF_INTR | (taken.has_cause ? RVPROF_HAS_CAUSE : 0);
   block.cause = taken.cause;
 }

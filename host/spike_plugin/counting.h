@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "spike_plugin/queue.h"
 #include "spike_plugin/trap_watch.h"
 
 extern "C" {
@@ -26,22 +27,22 @@ public:
   /* The queue's blocks are this hart's from here on. */
   void select();
   void keep_code(uint64_t pc, uint64_t bytes, size_t length);
-  void start_at(uint64_t pc, const registers &before);
+  void start_at(uint64_t pc);
   void keep_operand(uint64_t operand);
   /* Counts the instructions up to `end`, if there are any. */
   void end_block(uint64_t end, uint64_t next_pc, const registers &after);
   void take_trap(const trap &taken, const registers &after);
 
-  /* For a queue::plain_block. The other registers keep their old values: the tracker reads them
-   * only after a block that has brought them all. */
-  inline void end_plain_block(uint32_t end, uint64_t next_pc, uint32_t sp);
+  /* Counts the plain blocks from `next` on, and returns the first entry that is none, or `end`. */
+  const queue::plain_block *end_blocks(const queue::plain_block *next,
+                                       const queue::plain_block *end);
 
 private:
-  inline void count(uint64_t length, uint64_t next_pc);
+  inline void count(rvprof *profiler, uint64_t length, uint64_t next_pc);
 
   uint64_t xlen_mask;
   rvprof_block block{}; /* Its pc is that of the first instruction not yet counted. */
-  registers x{};
+  registers x{};        /* A plain block has old values, which nothing reads, and no sp. */
   std::array<uint8_t, 2 * kept_code_bytes + RVP_BLOCK_PADDING> code{};
 };
 

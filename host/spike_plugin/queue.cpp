@@ -29,7 +29,7 @@ void open(void (*catch_up)()) {
   write_from(ring);
 }
 
-void start_next_chunk() {
+uint64_t start_next_chunk(uint64_t result) {
   plain_block *next = start_of(chunk_of(writing.chunk_end) + 1);
   auto is_full = [&] { return chunk_of(head) == chunk_of(next); };
   rvp_demands_wake();
@@ -38,6 +38,7 @@ void start_next_chunk() {
     rvp_guest_leave();
   }
   write_from(next);
+  return result;
 }
 
 void read(void (*take)(const plain_block *, const plain_block *)) {

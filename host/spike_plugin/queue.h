@@ -10,11 +10,10 @@
 
 namespace rvp::queue {
 
-/* The usual entry: a block that starts where the last one led, with the low halves of its end and
- * of sp. */
+/* The usual entry: a block that starts where the last one led. */
 struct plain_block {
   uint64_t next_pc; /* If it is odd, a `call` lies here instead. */
-  uint32_t end, sp;
+  uint64_t end;
 };
 
 /* Anything else. Its closure follows it. */
@@ -36,19 +35,21 @@ inline writing_position writing;
 /* The rest is for Spike's thread, except `read`. `catch_up` must read all that there is. */
 void open(void (*catch_up)());
 
-/* Waits if the ring is full, unless the session has ended. */
-void start_next_chunk();
+/* Waits if the ring is full, unless the session has ended. This and the next two pass a result
+ * through, so that a wrapper need keep nothing across them. */
+uint64_t start_next_chunk(uint64_t result);
 
-inline void publish(plain_block *tail) {
+inline uint64_t publish(plain_block *tail, uint64_t result = 0) {
   writing.tail.store(tail, std::memory_order_release);
   if (tail >= writing.chunk_end) [[unlikely]]
-    start_next_chunk();
+    return start_next_chunk(result);
+  return result;
 }
 
-inline void append(plain_block block) {
+inline uint64_t append(plain_block block) {
   plain_block *tail = writing.tail.load(std::memory_order_relaxed);
   *tail = block;
-  publish(tail + 1);
+  return publish(tail + 1, block.next_pc);
 }
 
 /* Has the reader call a copy of `closure` in its turn. */

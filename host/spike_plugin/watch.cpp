@@ -130,16 +130,14 @@ reg_t run_and_report(processor_t *processor, insn_t insn, reg_t pc) {
   }
 }
 
-/* The wrapper for one that needs no register but sp, as most jumps and branches. */
+/* The wrapper for one that needs no registers, as most jumps and branches. */
 template <reg_t length> reg_t run_and_append(processor_t *processor, insn_t insn, reg_t pc) {
   if (running->processor != processor) [[unlikely]]
     return run_and_report(processor, insn, pc);
   reg_t next_pc = running->wrapped[cache_index(pc)](processor, insn, pc);
   if (is_unusual_target[next_pc % RVP_PAGE_BYTES]) [[unlikely]]
     return report_result(pc + length, next_pc);
-  rvp::queue::append({next_pc, static_cast<uint32_t>(pc + length),
-                      static_cast<uint32_t>(processor->get_state()->XPR[X_SP])});
-  return next_pc;
+  return rvp::queue::append({next_pc, pc + length});
 }
 
 /* Sends an instruction's bytes. Any other cached instruction whose bytes lay there must be fetched
@@ -223,7 +221,7 @@ reg_t cache_and_run(insn_func_t run, processor_t *processor, insn_t insn, reg_t 
   /* Debug mode jumps without a trace, and runs uncached. */
   bool is_debugged = processor->get_state()->debug_mode;
   if (!self.is_placed || is_debugged)
-    defer([=, counted = self.counted.get(), x = registers_of(self)] { counted->start_at(pc, x); });
+    defer([=, counted = self.counted.get()] { counted->start_at(pc); });
   if (!self.is_placed) rvp::watch_traps(*processor, on_trap, on_reset_or_end);
   self.is_placed = true;
 

@@ -148,10 +148,11 @@ static RVP_ALWAYS_INLINE int retire_latest(uint64_t cycle, uint64_t pc, uint32_t
                                            uint64_t rd_value) {
   struct rvprof_record *record = &latest.monitor->port.latest;
   record->cycle = cycle;
+  record->rd = rd;
+  RVP_NEXT_STEP(); /* Loading those two again costs less than saving registers for them. */
+  record->rd_value = rd_value;
   record->pc = pc;
   record->insn = insn;
-  record->rd = rd;
-  record->rd_value = rd_value;
   /* This is rvprof_retire, inlined. */
   if (RVP_UNLIKELY(rvp_retire(latest.tracker, record) == RVPROF_DONE))
     return leave_at_limit(latest.monitor);
