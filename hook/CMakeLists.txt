@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c ${PROJECT_SOURCE_DIR}/rtl_harness/dpi/
 
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedPages.cmake)
 set(pages ${CMAKE_CURRENT_BINARY_DIR}/html_pages.c)
-rvprof_embed_pages(${pages} report.html diff.html cycles.js)
+rvprof_embed_pages(${pages} report.html diff.html cycles.js causes.js cause_changes.js)
 
 add_library(rvprof_objects OBJECT ${sources} ${pages})
 target_link_libraries(rvprof_objects PRIVATE rvprof_internal)

@@ -165,3 +165,46 @@ def test_without_objdump(programs, timed, tmp_path):
             message
             in annotate(programs, timed.folder, "divide", f"--objdump={program}", status=1)[1]
         )
+
+
+@pytest.fixture(scope="module")
+def zcmp(programs, tmp_path_factory):
+    """A run on Ibex, and how often its log shows a cm.push to end."""
+    folder, fixture = tmp_path_factory.mktemp("zcmp"), firmware.FIXTURES / "ibex_zcmp"
+    log = run("zstd", "-dc", fixture / "ibex-zcmp.log.zst").stdout
+    programs.profile(folder, fixture / "ibex-zcmp.elf", input=log)
+    return folder, len(re.findall(rb"\taddi\tx2,x2.*cm\.push", log))
+
+
+def mnemonics(programs, profile, *flags, **options):
+    flags += ("--format=folded", "--mnemonics", "--metric=instructions")
+    leaves = Counter()
+    for line in programs.rvprof("export", profile, *flags, **options).stdout.decode().splitlines():
+        stack, count = line.rsplit(" ", 1)
+        leaves[stack.split(";")[-1]] += int(count)
+    return leaves
+
+
+def only(folder, *programs):
+    """Options for a run that finds no other programs."""
+    for program in programs:
+        (folder / program).symlink_to(shutil.which(program))
+    return {"env": {**os.environ, "PATH": str(folder)}}
+
+
+def test_another_objdump_gets_the_words_that_the_first_does_not_know(programs, zcmp, tmp_path):
+    folder, pushes = zcmp
+    both = only(tmp_path, firmware.TOOLCHAIN + "objdump", "llvm-objdump-19")
+    (tmp_path / "riscv32-unknown-elf-objdump").symlink_to(shutil.which("false"))
+    found = mnemonics(programs, folder, **both)
+    assert found["cm.push"] == pushes > 0 and "[undecoded]" not in found
+    assert re.search(r"cm\.push +\{ra,s0-s\d\},-", annotate(programs, folder, "fib", **both)[0])
+
+
+def test_llvm_alone(programs, timed, tmp_path):
+    llvm = only(tmp_path, "llvm-objdump-19")
+    found = mnemonics(programs, timed.folder, **llvm)
+    assert found["div"] == 14 and found["clz"] and found["csrr"] and "[undecoded]" not in found
+    assert re.search(r"jal +\w+ <helper>", annotate(programs, timed.folder, "mixer", **llvm)[0])
+    programs.profile(tmp_path / "no-elf", input=b"1 0x1000 0x0000000b\n2 0x1004 0x02b54533\n")
+    assert mnemonics(programs, tmp_path / "no-elf", **llvm) == {"[undecoded]": 1, "div": 1}

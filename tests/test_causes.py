@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 from support import firmware
-from support.reports import VERSION_1, table
 from support.made_up_core import MadeUpCore, causes
+from support.reports import VERSION_1, table
 
 SLOW_MEMORY = {"branch": 2, "jump": 1, "load": 3, "store": 1, "multiply": 2, "divide": 30}
 SLOW_BRANCHES = {**SLOW_MEMORY, "branch": 5, "load": 2}
@@ -59,7 +59,13 @@ def test_a_use_waits_for_its_load(programs, tmp_path):
 def test_traps_and_sleep(programs, tmp_path):
     nop, wfi, mret = "0x13", "0x10500073", "0x30200073"
     steps = [(1, 0x1000 + 4 * i, nop) for i in range(8)] + [(1, 0x1020, wfi), (501, 0x1024, nop)]
-    steps += [(7, 0x2000, nop), (1, 0x2004, nop), (2, 0x2008, mret), (4, 0x1028, nop), (9, 0x102C, nop)]
+    steps += [
+        (7, 0x2000, nop),
+        (1, 0x2004, nop),
+        (2, 0x2008, mret),
+        (4, 0x1028, nop),
+        (9, 0x102C, nop),
+    ]
     now = 0
     trace = "".join(f"{(now := now + gap)} {pc:#x} {word}\n" for gap, pc, word in steps)
     profile = programs.profile(tmp_path, input=trace.encode()).json
@@ -86,7 +92,9 @@ def test_a_filter_that_splits_a_function_divides_its_stalls_alike(programs, core
     assert left + left + left == core.causes("scale") and len(left) > 1
 
 
-@pytest.mark.parametrize("flag", ["--max-depth=6", "--max-addresses=100", "--only=fib", "--from=5001"])
+@pytest.mark.parametrize(
+    "flag", ["--max-depth=6", "--max-addresses=100", "--only=fib", "--from=5001"]
+)
 def test_they_sum_where_the_run_was_cut(programs, tmp_path, flag):
     core = MadeUpCore(programs, tmp_path, CASE, SLOW_MEMORY, flag)
     assert_sums(core.output.json)
@@ -105,16 +113,27 @@ def test_a_merge_adds_them(programs, core, tmp_path):
 def test_they_are_unknown_without_cycles_and_in_an_older_profile(programs, core, tmp_path):
     counted = programs.profile(tmp_path, firmware.corpus_elf(CASE), input=firmware.corpus_log(CASE))
     programs.rvprof("merge", core.output.folder, VERSION_1, "-o", tmp_path / "sum.json")
-    for path, why in [(counted.folder, b"no clock"), (VERSION_1, b"earlier"), (tmp_path / "sum.json", b"earlier")]:
+    for path, why in [
+        (counted.folder, b"no clock"),
+        (VERSION_1, b"earlier"),
+        (tmp_path / "sum.json", b"earlier"),
+    ]:
         profile = exported(programs, path)
         assert profile["cycles_by_cause"] is profile["functions"][0]["cycles_by_cause"] is None
         assert b"by cause" not in programs.rvprof("top", path).stdout
-        assert why in programs.rvprof("check", path, "--budget=cycles_by_cause.load<=1", status=1).stderr
+        assert (
+            why
+            in programs.rvprof("check", path, "--budget=cycles_by_cause.load<=1", status=1).stderr
+        )
 
 
 @pytest.mark.parametrize(
     "place, value, message",
-    [(2, 2**63, "stalls exceed the cycles"), (1, "retiring", "is no stall"), (1, "mine", "not a known one")],
+    [
+        (2, 2**63, "stalls exceed the cycles"),
+        (1, "retiring", "is no stall"),
+        (1, "mine", "not a known one"),
+    ],
 )
 def test_damage_is_named(programs, core, tmp_path, place, value, message):
     profile = json.loads(json.dumps(core.output.json))
@@ -136,9 +155,14 @@ def test_top(programs, core):
     del stalls["retiring"]
     assert hottest["main stall"].split()[0] == stalls.most_common(1)[0][0]
     branches = table(text, "branch in")
-    assert [int(row["cycles lost"]) for row in branches] == [n for _, n in core.lost.most_common(10)]
+    assert [int(row["cycles lost"]) for row in branches] == [
+        n for _, n in core.lost.most_common(10)
+    ]
     assert all(core.lost[int(row["address"], 16)] == int(row["cycles lost"]) for row in branches)
-    assert len(table(programs.rvprof("top", core.output.folder, "-n12").stdout.decode(), "branch in")) == 12
+    assert (
+        len(table(programs.rvprof("top", core.output.folder, "-n12").stdout.decode(), "branch in"))
+        == 12
+    )
 
 
 def test_annotate_shows_a_branchs_cost_beside_the_branch(programs, core):
@@ -154,7 +178,10 @@ def test_annotate_shows_a_branchs_cost_beside_the_branch(programs, core):
 
 def test_annotate_lists_the_targets_of_a_jump(programs, core):
     rows = table(programs.rvprof("annotate", core.output.folder, "apply").stdout.decode(), "target")
-    assert {row["target"].split()[1]: row["count"] for row in rows} == {"<scale_twice>": "8", "<negate>": "8"}
+    assert {row["target"].split()[1]: row["count"] for row in rows} == {
+        "<scale_twice>": "8",
+        "<negate>": "8",
+    }
 
 
 def test_csv(programs, core):
@@ -167,20 +194,32 @@ def test_diff_says_which_cause_changed(programs, core, tmp_path):
     new = MadeUpCore(programs, tmp_path, CASE, SLOW_BRANCHES)
     changes = {cause: new.causes()[cause] - core.causes()[cause] for cause in ("branch", "load")}
     order = sorted(changes, key=lambda cause: -abs(changes[cause]))
-    text = programs.rvprof("diff", core.output.folder, tmp_path).stdout.decode().replace(":\n", ":\n\n")
+    text = (
+        programs.rvprof("diff", core.output.folder, tmp_path)
+        .stdout.decode()
+        .replace(":\n", ":\n\n")
+    )
     rows = table(text, "Cause")
     assert [(row["Cause"], int(row["Change"])) for row in rows] == [(c, changes[c]) for c in order]
     in_fib = {cause: new.causes("fib")[cause] - core.causes("fib")[cause] for cause in changes}
     cause = (max if sum(in_fib.values()) > 0 else min)(in_fib, key=in_fib.get)
-    assert any(" fib " in line and line.endswith(f" {cause} {in_fib[cause]:+}") for line in text.splitlines())
-    markdown = programs.rvprof("diff", core.output.folder, tmp_path, "--format=markdown").stdout.decode()
+    assert any(
+        " fib " in line and line.endswith(f" {cause} {in_fib[cause]:+}")
+        for line in text.splitlines()
+    )
+    markdown = programs.rvprof(
+        "diff", core.output.folder, tmp_path, "--format=markdown"
+    ).stdout.decode()
     assert f"| `branch` | {core.causes()['branch']} | {new.causes()['branch']} |" in markdown
     assert b"Cause" not in programs.rvprof("diff", VERSION_1, tmp_path).stdout
 
 
 @pytest.mark.parametrize("function", [None, "fib"])
 def test_a_cause_can_be_a_budget(programs, core, function):
-    figure, cycles = f"{function}:" * bool(function) + "cycles_by_cause.", core.causes(function)["branch"]
+    figure, cycles = (
+        f"{function}:" * bool(function) + "cycles_by_cause.",
+        core.causes(function)["branch"],
+    )
     programs.rvprof("check", core.output.folder, f"--budget={figure}branch<={cycles}")
     programs.rvprof("check", core.output.folder, f"--budget={figure}branch<={cycles - 1}", status=3)
     done = programs.rvprof("check", core.output.folder, f"--budget={figure}brnch<=1", status=1)

@@ -29,7 +29,9 @@ def profile(cores, name, folder, *sources, flags="", monitor="rvprof"):
 def coremark(cores, name, folder, **options):
     sources = [*sorted(COREMARK.glob("core_*.c")), COREMARK / "simple/core_portme.c"]
     flags = f'-fno-builtin-printf -DITERATIONS=1 -DFLAGS_STR="" -I{COREMARK} -I{COREMARK}/simple'
-    return profile(cores, name, folder, SOURCES / "coremark_port.c", *sources, flags=flags, **options)
+    return profile(
+        cores, name, folder, SOURCES / "coremark_port.c", *sources, flags=flags, **options
+    )
 
 
 def stalls(function):
@@ -61,7 +63,9 @@ def test_two_waits_in_one_record_are_told_apart(cores, tmp_path, core):
     """Neither core overlaps them, so each takes what it takes alone."""
     functions = profile(cores, core, tmp_path, SOURCES / "stalls.S").functions
     for cause in "branch", "load":
-        assert causes(functions["branch_to_load"])[cause] == causes(functions[f"only_{cause}"])[cause]
+        assert (
+            causes(functions["branch_to_load"])[cause] == causes(functions[f"only_{cause}"])[cause]
+        )
 
 
 @pytest.mark.parametrize("core", ["ibex", "picorv32"])
@@ -73,7 +77,9 @@ def test_little_of_coremark_is_unexplained(cores, tmp_path, core):
 @pytest.mark.slow
 def test_coremark_against_ibexs_own_counters(cores, tmp_path):
     bind = tmp_path / "ibex_events.sv"
-    bind.write_text((HARNESS / "rvprof_bind_ibex.sv").read_text() + (SOURCES / bind.name).read_text())
+    bind.write_text(
+        (HARNESS / "rvprof_bind_ibex.sv").read_text() + (SOURCES / bind.name).read_text()
+    )
     output = coremark(cores, "ibex", tmp_path, monitor=bind)
     found, counted = causes(output.json), reported(output)
     assert found["retiring"] == output.totals["instructions"]
@@ -87,14 +93,16 @@ def test_coremark_against_ibexs_own_counters(cores, tmp_path):
         (found["divide"], counted["divide_wait"]),
         (found["branch"] + found["jump"], redirects),
     ]:
-        print(ours, theirs)
+        print(f"{ours} cycles against {theirs}")
         assert ours == pytest.approx(theirs, rel=0.05) and theirs
 
 
 @pytest.mark.slow
 def test_a_cycle_in_which_two_retire_counts_once(cores, tmp_path):
     bind = tmp_path / "cva6_commits.sv"
-    bind.write_text((HARNESS / "rvprof_bind_cva6_2022.sv").read_text() + (SOURCES / bind.name).read_text())
+    bind.write_text(
+        (HARNESS / "rvprof_bind_cva6_2022.sv").read_text() + (SOURCES / bind.name).read_text()
+    )
     output = coremark(cores, "cva6_2022", tmp_path, monitor=bind)
     found = causes(output.json)
     assert found["retiring"] == reported(output)["committing"] < 0.9 * output.totals["instructions"]
@@ -103,7 +111,10 @@ def test_a_cycle_in_which_two_retire_counts_once(cores, tmp_path):
 
 def test_sleep_and_traps_on_ibex(cores, tmp_path):
     tour = Tour("ibex", tmp_path).run(cores)
-    found, traps = causes(tour.output.json), sum(row["count"] for row in tour.output.json["handlers"])
+    found, traps = (
+        causes(tour.output.json),
+        sum(row["count"] for row in tour.output.json["handlers"]),
+    )
     assert found["sleep"] == pytest.approx(SLEEP_CYCLES, rel=0.1)
     assert 2 * traps <= found["trap"] <= 12 * traps
     assert found["other"] < 0.01 * tour.output.totals["cycles"]

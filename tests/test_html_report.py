@@ -394,7 +394,7 @@ def test_timeline_follows_the_run(visit, programs, tmp_path):
 
 
 def test_without_cycles_the_page_never_mentions_them(corpus):
-    text = corpus("rtos-rv32").read_text()
+    text = corpus("rtos-rv32").read_text().replace('"auipc"', "")  # The disassembler's mnemonic.
     assert not re.findall("cycle|ipc", re.sub(r'"\w+":null', "", text), re.IGNORECASE)
 
 

@@ -6,9 +6,12 @@
 #include "support/output_file.h"
 
 struct rvp_export_options {
-  uint32_t metric;       /* For formats that hold one, or have a default. */
-  double threshold;      /* svg: frames below this percentage are left out. */
-  const char *json_path; /* html: a file that holds this very profile, to copy; or NULL. */
+  uint32_t metric;             /* For formats that hold one, or have a default. */
+  double threshold;            /* svg: frames below this percentage are left out. */
+  const char *json_path;       /* html: a file that holds this very profile, to copy; or NULL. */
+  const char **source_folders; /* html: where to look for source files that have moved. */
+  uint32_t source_folder_count;
+  bool no_source;    /* html: leave out source text. */
   const char **elfs; /* llvm-sample: the ELFs to read in place of those that the profile names. */
   uint32_t elf_count;
 };

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "export/html_pages.h"
+#include "export/html_source.h"
 #include "export/text.h"
 #include "isa/cause.h"
 #include "profile/json.h"
@@ -68,6 +69,11 @@ bool rvp_export_html(const struct rvp_profile *profile, const struct rvp_export_
                      FILE *stream, struct rvp_error *error) {
   const char *rest = write_start(rvp_report_html, stream);
   if (profile->has_cycles) (void)fprintf(stream, "<script>\n%s</script>\n", rvp_cycles_js);
+  if (profile->has_causes) (void)fprintf(stream, "<script>\n%s</script>\n", rvp_causes_js);
+  struct rvp_source_files sources = {.folders = options->source_folders,
+                                     .folder_count = options->source_folder_count};
+  if (!options->no_source && !rvp_write_html_source(profile, &sources, stream))
+    return rvp_fail_memory(error);
   open_profile("profile", profile, options->metric, stream);
   (void)fputs(" data-cause-names=\"", stream);
   for (uint32_t i = 0; i < profile->trap_cause_count; i++) {
@@ -120,6 +126,8 @@ bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff
                           const struct rvp_timing_changes *data, FILE *stream,
                           struct rvp_error *error) {
   const char *rest = write_start(rvp_diff_html, stream);
+  if (old->profile->has_causes && new->profile->has_causes)
+    (void)fprintf(stream, "<script>\n%s%s</script>\n", rvp_causes_js, rvp_cause_changes_js);
   write_timings(timings, "timings", stream);
   write_timings(data, "data", stream);
   if (!write_side("old", old, stream, error) || !write_side("new", new, stream, error))

@@ -6,14 +6,12 @@
 #include "cli/cause_text.h"
 #include "cli/disassembly.h"
 #include "cli/selection.h"
-#include "cli/source_files.h"
+#include "export/source_files.h"
 #include "export/summary.h"
 #include "profile/locations.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 
-/* Lines that did not run are shown between those that did, unless there are more than this. */
-enum { LONGEST_GAP = 8 };
 enum { BAR_WIDTH = 20, MOST_TARGETS = 5 };
 
 struct annotation {
@@ -141,7 +139,7 @@ static void add_gap(struct rvp_text_table *table, struct annotation *annotation,
   bool follows = previous && previous->file == line->file && previous->number;
   if (follows && (previous->function == line->function || from <= previous->number))
     from = previous->number + 1;
-  if (from > line->number || line->number - from > LONGEST_GAP) from = line->number;
+  if (from > line->number || line->number - from > RVP_LONGEST_SOURCE_GAP) from = line->number;
   if (previous && !(follows && from == previous->number + 1)) {
     add_blanks(table, 1);
     rvp_text_table_cell(table, "...");

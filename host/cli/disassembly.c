@@ -1,5 +1,6 @@
 #include "cli/disassembly.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,10 @@ static bool read_line(struct batch *batch, char *line) {
   *end = '\0';
   char *operands = text + strcspn(text, " \t");
   if (*operands) *operands++ = '\0';
+  char *kept = operands; /* Without the spaces that LLVM puts after commas. */
+  for (const char *at = operands; *at; at++)
+    if (*at != ' ') *kept++ = *at;
+  *kept = '\0';
 
   struct rvp_instruction_text *instruction = &batch->decoded[index];
   char *target = strrchr(operands, ',') ? strrchr(operands, ',') + 1 : operands;
@@ -66,6 +71,36 @@ static bool read_listing(struct batch *batch, const struct rvp_objdump_job *job,
   return ok || rvp_fail_memory(error);
 }
 
+/* Wants only the words that are not yet decoded. False if there are none. */
+static bool keep_undecoded(struct batch *batch, bool keeps_compressed) {
+  bool any_left = false;
+  for (uint32_t i = 0; i < batch->count; i++) {
+    if (batch->decoded[i].mnemonic || (!keeps_compressed && (batch->words[i] & 3) != 3))
+      batch->words[i] = 0;
+    any_left |= batch->words[i] != 0;
+  }
+  return any_left;
+}
+
+/* Unless the user has named one, each installed objdump gets the words that those before it did not
+ * know. One may well fail at an extension that it has never heard of, so one success is enough. */
+static bool ask_each(struct batch *batch, const struct rvp_objdump_job *job,
+                     struct rvp_error *error) {
+  if (job->program) return read_listing(batch, job, error);
+  struct rvp_objdumps installed;
+  if (!rvp_find_objdumps(&installed, error)) return false;
+  struct rvp_objdump_job attempt = *job;
+  bool any_answered = false;
+  for (uint32_t i = 0; i < installed.count && keep_undecoded(batch, true); i++) {
+    attempt.program = installed.names[i];
+    if (read_listing(batch, &attempt, error))
+      any_answered = true;
+    else if (strstr(error->text, RVP_OUT_OF_MEMORY) || strstr(error->text, strerror(ENOMEM)))
+      return false;
+  }
+  return any_answered;
+}
+
 static bool decode(struct batch *batch, uint32_t elf, const char *program,
                    struct rvp_error *error) {
   const struct rvp_profile *profile = batch->profile;
@@ -79,20 +114,14 @@ static bool decode(struct batch *batch, uint32_t elf, const char *program,
     if (profile->locations[i].address > UINT32_MAX) job.xlen = 64;
   batch->decoded = calloc(batch->count, sizeof *batch->decoded);
   if (!batch->decoded) return rvp_fail_memory(error);
-  if (!read_listing(batch, &job, error)) return false;
+  if (!ask_each(batch, &job, error)) return false;
 
   /* Assembly often uses extensions that the attributes omit, Zicsr above all. So what is left gets
    * a second try with the common ones, but for compressed words, whose encodings extensions reuse.
    */
-  bool any_left = false;
-  for (uint32_t i = 0; i < batch->count; i++) {
-    bool left = !batch->decoded[i].mnemonic && (batch->words[i] & 3) == 3;
-    if (!left) batch->words[i] = 0;
-    any_left |= left;
-  }
-  if (!any_left || !*job.arch) return true;
+  if (!*job.arch || !keep_undecoded(batch, false)) return true;
   job.arch = "";
-  return read_listing(batch, &job, error);
+  return ask_each(batch, &job, error);
 }
 
 /* Code outside every ELF is taken to be like the first. */

@@ -11,7 +11,7 @@ struct rvp_instruction_text {
 };
 
 /* Gives an instruction for each location, in an array for the caller to free; NULL on failure.
- * objdump runs at most twice for each
- * ELF, and the texts belong to the profile. `program` is as in objdump.h. */
+ * An objdump runs at most twice for each ELF, and the texts belong to the profile. `program` is
+ * NULL for those on PATH. */
 struct rvp_instruction_text *rvp_disassemble(struct rvp_profile *profile, const char *program,
                                              struct rvp_error *error);

@@ -58,7 +58,12 @@ static int run(const struct rvp_arguments *arguments) {
   const char *name = rvp_flag_value(arguments, "format"), *path = rvp_flag_value(arguments, "out");
   const struct rvp_format *format = name ? format_named(name) : format_implied_by(path);
   struct rvp_words elfs = rvp_flag_values(arguments, "elf");
-  struct rvp_export_options options = {.elfs = elfs.items, .elf_count = elfs.count};
+  struct rvp_words folders = rvp_flag_values(arguments, "source-dir");
+  struct rvp_export_options options = {.elfs = elfs.items,
+                                       .elf_count = elfs.count,
+                                       .source_folders = folders.items,
+                                       .source_folder_count = folders.count,
+                                       .no_source = rvp_flag_value(arguments, "no-source") != NULL};
   if (!format || !rvp_parse_flag_percent("threshold", rvp_flag_value(arguments, "threshold"),
                                          &options.threshold))
     return RVP_EXIT_USAGE;
@@ -90,6 +95,9 @@ static const struct rvp_flag flags[] = {
     {"format", 'f', "FORMAT", "one of those below; else the file's name decides", NULL},
     {"out", 'o', "FILE", "where to write; - is standard output", "-"},
     {"threshold", 0, "PERCENT", "in svg, leave out frames below this share of the total", "0.01"},
+    {"source-dir", 0, "DIR", "in html, look here for source files that have moved; may be repeated",
+     NULL},
+    {"no-source", 0, NULL, "in html, leave out the text of source lines", NULL},
     {"mnemonics", 0, NULL, "put each instruction's mnemonic as a leaf under its function", NULL},
     {"elf", 0, "FILE", "in llvm-sample, read this ELF and not those the profile names", NULL},
     RVP_SELECTION_FLAGS,

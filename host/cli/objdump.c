@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <gelf.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +40,14 @@ static bool add_section(Elf *elf, GElf_Shdr header, Elf_Type type, const void *b
 static size_t encode_attributes(unsigned char *bytes, const struct rvp_objdump_job *job) {
   enum { VENDOR_LENGTH_AT = 1, FILE_TAG_AT = 11, FILE_LENGTH_AT = 12, ARCH_AT = 17 };
   memcpy(bytes, "A\0\0\0\0riscv\0\1\0\0\0\0\5", ARCH_AT + 1);
-  const char *common = job->xlen == 32 ? "rv32gcv_zba_zbb_zbc_zbs" : "rv64gcv_zba_zbb_zbc_zbs";
+  /* LLVM takes no extension without its version. */
+  static const char common[] =
+      "i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_v1p0_zicsr2p0_zifencei2p0_zba1p0_zbb1p0_zbc1p0_zbs1p0";
   char *arch = (char *)bytes + ARCH_AT;
-  (void)snprintf(arch, LONGEST_ARCH, "%s", *job->arch ? job->arch : common);
+  if (*job->arch)
+    (void)snprintf(arch, LONGEST_ARCH, "%s", job->arch);
+  else
+    (void)snprintf(arch, LONGEST_ARCH, "rv%u%s", job->xlen, common);
   size_t size = ARCH_AT + strlen(arch) + 1;
   for (unsigned i = 0; i < 4; i++) {
     bytes[VENDOR_LENGTH_AT + i] = (unsigned char)((size - VENDOR_LENGTH_AT) >> 8 * i);
@@ -92,17 +98,9 @@ static int spawn(const char *program, FILE *const files[3], pid_t *child) {
   return cause;
 }
 
-static bool run(const char *chosen, FILE *const files[3], struct rvp_error *error) {
+static bool run(const char *program, FILE *const files[3], struct rvp_error *error) {
   pid_t child = 0;
-  const char *program = chosen;
-  int cause = chosen ? spawn(chosen, files, &child) : ENOENT, status;
-  for (size_t i = 0; !chosen && cause == ENOENT && i < RVP_LENGTH(usual_programs); i++) {
-    program = usual_programs[i];
-    cause = spawn(program, files, &child);
-  }
-  if (!chosen && cause == ENOENT)
-    return rvp_fail(error, "no RISC-V objdump on PATH, such as %s; name one with --objdump",
-                    usual_programs[0]);
+  int cause = spawn(program, files, &child), status;
   if (!cause && waitpid(child, &status, 0) < 0) cause = errno;
   if (cause) return rvp_fail(error, "%s: cannot run: %s", program, strerror(cause));
   if (WIFEXITED(status) && WEXITSTATUS(status) == 0) return true;
@@ -111,6 +109,44 @@ static bool run(const char *chosen, FILE *const files[3], struct rvp_error *erro
       !fgets(said, sizeof said, files[STDERR_FILENO]))
     return rvp_fail(error, "%s failed", program);
   return rvp_fail(error, "%s failed: %.*s", program, (int)strcspn(said, "\n"), said);
+}
+
+static bool is_on_path(const char *program) {
+  const char *folders = getenv("PATH");
+  for (const char *at = folders; at; at = strchr(at, ':') ? strchr(at, ':') + 1 : NULL) {
+    char path[PATH_MAX];
+    int length = (int)strcspn(at, ":");
+    if (snprintf(path, sizeof path, "%.*s%s%s", length, at, length ? "/" : "", program) <
+            PATH_MAX &&
+        access(path, X_OK) == 0)
+      return true;
+  }
+  return false;
+}
+
+static bool add_if_installed(struct rvp_objdumps *found, const char *program) {
+  if (!is_on_path(program)) return false;
+  (void)snprintf(found->names[found->count++], sizeof *found->names, "%s", program);
+  return true;
+}
+
+bool rvp_find_objdumps(struct rvp_objdumps *found, struct rvp_error *error) {
+  enum { OLDEST_LLVM = 12, NEWEST_LLVM = 40 };
+  _Static_assert(RVP_LENGTH(usual_programs) + 2 <= RVP_LENGTH(found->names), "room for them all");
+  found->count = 0;
+  for (size_t i = 0; i < RVP_LENGTH(usual_programs); i++)
+    (void)add_if_installed(found, usual_programs[i]);
+  /* A distribution's plain llvm-objdump is often older than a numbered one beside it. */
+  for (unsigned version = NEWEST_LLVM; version >= OLDEST_LLVM; version--) {
+    char numbered[sizeof *found->names];
+    (void)snprintf(numbered, sizeof numbered, "llvm-objdump-%u", version);
+    if (add_if_installed(found, numbered)) break;
+  }
+  (void)add_if_installed(found, "llvm-objdump");
+  return found->count ||
+         rvp_fail(error,
+                  "no RISC-V objdump on PATH, such as %s or llvm-objdump; name one with --objdump",
+                  usual_programs[0]);
 }
 
 FILE *rvp_objdump(const struct rvp_objdump_job *job, struct rvp_error *error) {

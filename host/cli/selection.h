@@ -16,7 +16,7 @@
   RVP_FILTER_FLAGS,                                                                                \
   {"no-inlines", 0, NULL, "count inlined code as part of the function that holds it", NULL},       \
   {"clock", 0, "RATE", "add times, at a clock rate such as 100MHz", NULL},                         \
-  {"objdump", 0, "PROGRAM", "the RISC-V objdump to disassemble with; else one on PATH", NULL}
+  {"objdump", 0, "PROGRAM", "the RISC-V objdump to disassemble with; else those on PATH", NULL}
 /* clang-format on */
 
 /* Returns an exit status, having complained of any failure. Free the filter's harts either way. */

@@ -26,7 +26,9 @@ def own_cause(mnemonic):
 def sources(instruction):
     """The registers that objdump's text shows it to read."""
     _, mnemonic, operands = instruction
-    names = re.findall(r"\b(?:[ast]\d+|ra|sp|gp|tp)\b", operands.split(" ")[0]) + ["ra"] * (mnemonic == "ret")
+    names = re.findall(r"\b(?:[ast]\d+|ra|sp|gp|tp)\b", operands.split(" ")[0]) + ["ra"] * (
+        mnemonic == "ret"
+    )
     writes_none = own_cause(mnemonic) == "store" or mnemonic[0] == "b" or mnemonic in JUMPS
     return names if writes_none else names[1:]
 
@@ -45,7 +47,10 @@ class MadeUpCore:
             if step.pc not in self.code:
                 continue
             spent = Counter(retiring=pace if before else 1)
-            for cause in own_cause(self.code[step.pc].mnemonic), before and self.after(before, step):
+            for cause in (
+                own_cause(self.code[step.pc].mnemonic),
+                before and self.after(before, step),
+            ):
                 spent[cause] += waits.get(cause, 0)
             if spent["branch"]:
                 self.lost[before.pc] += spent["branch"]
@@ -60,7 +65,9 @@ class MadeUpCore:
             return "jump"
         if step.pc != before.pc + (4 if before.insn & 3 == 3 else 2):
             return "branch"
-        is_used = own_cause(mnemonic) == "load" and operands.split(",")[0] in sources(self.code[step.pc])
+        is_used = own_cause(mnemonic) == "load" and operands.split(",")[0] in sources(
+            self.code[step.pc]
+        )
         return "load_use" if is_used else None
 
     def causes(self, function=None):

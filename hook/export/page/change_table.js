@@ -78,6 +78,7 @@ class ChangeTable {
       ...group("self", (pair) => comparison.sidesOf(pair.self)),
       ...group("total", (pair) => comparison.sidesOf(pair.total)),
       ...group("calls", (pair) => pair.calls),
+      ...comparison.extras.columns,
       sourceColumn(),
     ];
   }

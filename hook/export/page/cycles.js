@@ -1,7 +1,8 @@
 // All that a report says about cycles, IPC and time. Only a profile with cycles gets this file.
 "use strict";
 
-reportExtras = ({ json, totals }) => {
+reportExtras = (profile) => {
+  const { json, totals } = profile;
   const [INSTRUCTIONS, CYCLES] = [0, 1];
   const ipcOf = (costs) => (costs[CYCLES] ? costs[INSTRUCTIONS] / costs[CYCLES] : null);
   const formatRatio = (ratio) => ratio?.toFixed(2) ?? null;
@@ -23,6 +24,7 @@ reportExtras = ({ json, totals }) => {
 
   return {
     formatTime,
+    causes: json.stalls ? new ReportCauses(profile) : null,
     cards: [
       {
         title: "IPC",

@@ -46,6 +46,7 @@ class DetailPanel {
       this.element,
       this.#header(owner),
       part("Figures", factList(this.#facts(owner))),
+      part("Why it was slow", report.extras.causes?.summaryOf(owner) ?? null),
       part("Callers", this.#neighbours("Callers", owner, owner.callers)),
       part("Callees", this.#neighbours("Callees", owner, owner.callees)),
       part("Call latency", latencySummary(report, owner)),
@@ -55,6 +56,8 @@ class DetailPanel {
       part("Instruction mix", mixTable(owner)),
       part("Hottest lines", hottestLines(report, owner, costs)),
       part("Hottest addresses", hottestAddresses(report, costs)),
+      part("Source", report.listings.source(owner, costs)),
+      part("Disassembly", report.listings.disassembly(costs)),
     );
   }
 

@@ -4,6 +4,9 @@
 const [OLD, NEW] = [0, 1];
 const SIDE_NAMES = ["Old", "New"];
 
+// What only two timed runs have. html.c adds a script that replaces this, as it does for a report.
+let diffExtras = () => ({ show: () => null, columns: [] });
+
 function formatChange(old, now) {
   return `${now > old ? "+" : now < old ? "−" : ""}${formatCount(Math.abs(now - old))}`;
 }
@@ -56,6 +59,7 @@ class Comparison {
     const [old, now] = this.profiles;
     this.metrics = now.metrics.filter((name) => old.metrics.includes(name));
     this.metric = this.metrics.indexOf(now.metrics[now.firstMetric]);
+    this.extras = diffExtras(this.profiles);
     this.pairs = new Map();
     const sources = scripts.map(({ dataset }, side) => this.#pairUp(side, dataset.matches));
     this.tree = new CallTree(2 * this.metrics.length, sources);
@@ -76,6 +80,7 @@ class Comparison {
     const table = new ChangeTable(this, byId("functions"));
     showCards([...this.metrics.map((name) => this.#totalCard(name)), ...table.cards()]);
     this.flame = this.#flamePanel();
+    this.extras.show();
     for (const id of ["timings", "data"]) showTimings(byId(id));
     const metrics = chooser("Metric", this.metrics, this.metric, (metric) => {
       this.metric = metric;
@@ -98,6 +103,7 @@ class Comparison {
       const { name, file, line, inlined, isFunction } = owner;
       this.pairs.set(id, Object.assign(pair, { name, file, line, inlined, isFunction }));
       pair.aliases = [...(pair.aliases ?? []), ...(owner.aliases ?? [])];
+      (pair.owners ??= [[], []])[side].push(owner);
       pair.calls[side] += owner.calls;
       pair.ran[side] ||= hasRun(owner);
       columns.forEach((column, metric) => {

@@ -92,22 +92,30 @@ class Profile {
   }
 
   // The cost of each location that holds a function's code, as a Map. NONE stands for those that
-  // were not kept.
+  // were not kept. `all` is its cost in every metric.
   costsByLocation(owner, metric) {
     const owns = (location) =>
       location !== NONE && this.linesAt(location).some((line) => line.owner === owner);
     const found = new Map();
     const add = (location, costs) => {
       if (owner.inlined && !owns(location)) return;
-      if (!found.has(location)) found.set(location, { cost: 0, instructions: 0 });
+      if (!found.has(location))
+        found.set(location, { cost: 0, instructions: 0, all: costs.map(() => 0) });
       found.get(location).cost += costs[metric];
       found.get(location).instructions += costs[0];
+      costs.forEach((cost, index) => (found.get(location).all[index] += cost));
     };
     for (const context of this.contexts) {
       if (owner.inlined || context.id === owner.id) this.eachSample(context, add);
     }
     return found;
   }
+}
+
+// `groups` is a Map of arrays.
+function addToGroup(groups, key, item) {
+  if (!groups.has(key)) groups.set(key, []);
+  groups.get(key).push(item);
 }
 
 // The [least value, count] pairs of a function's or a handler's latencies.

@@ -6,10 +6,12 @@
 //   formatTime(latency)  a latency as a time, or null     cards    for the summary
 //   facts(costs)         about a cost in every metric     schemes  for the flame graph
 //   columns(costsOf)     the same, for a table            tracks   for the timeline
+//   causes               a ReportCauses, or null
 let reportExtras = () => ({
   formatTime: () => null,
   facts: () => [],
   columns: () => [],
+  causes: null,
   cards: [],
   schemes: [],
   tracks: [],
@@ -38,6 +40,8 @@ class Report {
     this.tree = new CallTree(columns.length, [{ profile, symbols: profile.functions, columns }]);
     this.data = new DataUse(this);
     this.detail = new DetailPanel(this);
+    this.branches = new Branches(this);
+    this.listings = new Listings(this);
     const costOf = ({ cost }) => cost[profile.latencyUnit];
     const tasks = this.json.task_instances ?? [];
     this.costliestTasks = [...tasks.keys()]
@@ -61,6 +65,8 @@ class Report {
     this.flame = this.#flamePanel();
     this.functionTable = new FunctionTable(this, byId("functions"));
     this.data.show(byId("data"));
+    this.extras.causes?.show(this, byId("why"));
+    this.branches.show(byId("branches"));
     showTimeline(this, byId("timeline"));
     if (this.history.bands.length) this.chart = new FlameChart(this, byId("history"));
     showDeadlines(this);

@@ -2,6 +2,9 @@
 #pragma once
 #include "support/map.h"
 
+/* A listing shows the lines that did not run between those that did, up to this many. */
+enum { RVP_LONGEST_SOURCE_GAP = 8 };
+
 /* Zeroed but for `folders`, it is empty. */
 struct rvp_source_files {
   const char **folders; /* Where to look for files that have moved. */
@@ -17,4 +20,5 @@ struct rvp_source_files {
  */
 const char *rvp_source_line(struct rvp_source_files *sources, const char *path, uint32_t number);
 
+/* Afterwards, files are read anew. */
 void rvp_source_files_free(struct rvp_source_files *sources);

@@ -1,4 +1,4 @@
-#include "cli/source_files.h"
+#include "export/source_files.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -72,5 +72,7 @@ void rvp_source_files_free(struct rvp_source_files *sources) {
     free(sources->files[i].lines);
   }
   free(sources->files);
+  sources->files = NULL;
+  sources->file_count = 0;
   rvp_map_free(&sources->index);
 }
