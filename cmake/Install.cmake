@@ -16,6 +16,11 @@ endif()
 install(FILES hook/include/rvprof.h TYPE INCLUDE)
 file(GLOB harness_files CONFIGURE_DEPENDS rtl_harness/*.sv rtl_harness/*.v rtl_harness/*.core)
 install(FILES ${harness_files} DESTINATION ${svdir})
+# bash-completion loads the file that has the command's name.
+foreach(program rvprof rvprof-live)
+  install(FILES host/terminal/completion.bash RENAME ${program}
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endforeach()
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md TYPE DOC)
 

@@ -192,6 +192,9 @@ def test_deb(packages, check_programs, check_consumer, tmp_path):
     assert all(name in depends for name in libraries)
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
     check_programs(tmp_path / "root/usr/bin")
+    for program in "rvprof", "rvprof-live":
+        script = tmp_path / "root/usr/share/bash-completion/completions" / program
+        run("bash", "-ec", f"source {script}; complete -p {program}")
     check_consumer(make_consumer(tmp_path / "root/usr", tmp_path / "project"))
 
 

@@ -24,11 +24,11 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_option_page_has_every_option_and_default(programs):
-    section = programs.live("--help").stdout.decode().split("can also set:\n")[1].split("\n\n")[0]
-    rows = re.sub(r"\n {10,}", " ", section).splitlines()
+    section = programs.live("--help").stdout.decode().split("The program:\n")[1]
+    rows = re.findall(r"(?m)^  -.*", re.sub(r"\n {10,}", " ", section))
     shown = [re.search(r"(--\S+).*?(?:\(default: (.*)\))?$", row).groups("") for row in rows]
     page = (ROOT / "docs" / "options.md").read_text().replace("\\|", "|")
-    assert re.findall(r"(?m)^\| `(--\S+)` \| `?([^`| ]*)", page) == shown
+    assert sorted(re.findall(r"(?m)^\| `(--\S+)` \| `?([^`| ]*)", page)) == sorted(shown)
 
 
 def test_the_c_example(programs, tmp_path):

@@ -64,10 +64,15 @@ bool rvp_parse_flag_percent(const char *name, const char *value, double *percent
 }
 
 static void print_help(const struct rvp_command *command) {
-  printf("usage: rvprof %s %s\n\n%s\nOptions:\n", command->name, command->synopsis,
-         command->description);
-  rvp_help_flags(command->flags, command->flag_count);
-  rvp_help_row("-h, --help", "print this help");
+  static const struct rvp_flag_group groups[] = {
+      {"Output", "out format rows top threshold"},
+      {"Gates", "baseline max-increase budget min-lines min-functions min-branches"},
+      {"Units", "metric clock"},
+      {"Filters", "focus ignore hart task include exclude no-inlines"},
+      {"Files and tools", "elf source-dir objdump"},
+      {0}};
+  printf("usage: rvprof %s %s\n\n%s", command->name, command->synopsis, command->description);
+  rvp_help_flags(command->flags, command->flag_count, groups);
   if (command->more_help) command->more_help();
   printf("\nExamples:\n%s", command->examples);
 }

@@ -135,7 +135,7 @@ static int run(const struct rvp_arguments *arguments) {
 
 static const struct rvp_flag flags[] = {
     {"out", 'o', "FILE", "where to write: lcov for .info, Cobertura for .xml", "-"},
-    {"format", 'f', "FORMAT", "table, lcov or cobertura; else the file's name decides", NULL},
+    {"format", 'f', "table|lcov|cobertura", "what to write; else the file's name decides", NULL},
     {"elf", 0, "FILE", "read this ELF, and not those the profile names; may be repeated", NULL},
     {"include", 0, "PATTERN", "only these source files or folders; may be repeated", NULL},
     {"exclude", 0, "PATTERN", "not these; may be repeated", NULL},

@@ -196,11 +196,10 @@ static const struct rvp_flag flags[] = {
     {"size", 0, "BYTES", "the room in the fast memory, such as 16K or 0x4000", NULL},
     {"data", 0, NULL, "also pick variables; the run must have had --data", NULL},
     {"data-only", 0, NULL, "pick variables and no functions", NULL},
-    {"by", 0, "WHAT", "cover most accesses, or most stalls", "accesses"},
+    {"by", 0, "accesses|stalls", "what to cover most of", "accesses"},
     {"exclude", 0, "PATTERN", "leave this function or variable where it is; may be repeated", NULL},
     {"out", 'o', "FILE", "write the choice for a linker", NULL},
-    {"format", 'f', "FORMAT", "ld, a fragment of a script; or lld, an ordering file (*.order)",
-     NULL},
+    {"format", 'f', "ld|lld", "a fragment of a linker script, or an ordering file (*.order)", NULL},
     {"elf", 0, "FILE", "read this ELF, and not those the profile names", NULL},
     RVP_FILTER_FLAGS,
 };

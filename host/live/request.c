@@ -26,7 +26,7 @@ static const struct rvp_flag own_flags[OWN_FLAG_COUNT] = {
                .argument = "FILE",
                .help = "read FILE, not standard input; either may be gzip, zstd or xz"},
     [FORMAT] = {.name = "format",
-                .argument = "NAME",
+                .argument = "FORMAT",
                 .help = "the trace's format, where its lines do not show it"},
     [COLUMNS] = {.name = "columns",
                  .argument = "LIST",
@@ -77,17 +77,27 @@ static struct rvp_flag *all_flags(size_t *count) {
 }
 
 static void print_help(const struct rvp_command_line *line) {
+  static const struct rvp_flag_group groups[] = {
+      {"Input", "input format columns clock-period spike-plugin"},
+      {"Waveforms", "scope signals"},
+      {"Watching the trace", "trace-calls echo"},
+      {"The program", "elf sysroot"},
+      {"Output", "out label clock snapshot-every top quiet"},
+      {"What to record", "counters data tail-calls traps no-inlines task-name"},
+      {"History", "history min-duration max-events"},
+      {"Part of a run", "start stop only from to paused max-instructions"},
+      {"Table sizes", "max-contexts max-addresses max-depth max-tasks max-harts max-unnamed"},
+      {0}};
   puts("usage: rvprof-live [OPTION...] [ELF[@OFFSET]...] -- SIMULATOR [ARGUMENT...]\n"
        "       rvprof-live [OPTION...] [ELF[@OFFSET]...] [--input FILE]\n\n"
        "Profiles a RISC-V program from its simulator's instruction trace, as it arrives.\n"
        "It writes profile.html, profile.json, profile.pb.gz and profile.folded, and\n"
        "prints the top functions on standard error. Lines that are not trace pass\n"
-       "through to standard output.\n\n"
-       "Options:");
-  rvp_help_flags(line->flags, OWN_FLAG_COUNT);
-  rvp_help_row("-h, --help", "print this help");
-  puts("\nOptions that RVPROF_* variables can also set:");
-  rvp_help_flags(line->flags + OWN_FLAG_COUNT, line->flag_count - OWN_FLAG_COUNT);
+       "through to standard output.");
+  rvp_help_flags(line->flags, line->flag_count, groups);
+  puts("\nEnvironment:");
+  rvp_help_row("RVPROF_*",
+               "set the options from --elf on: RVPROF_MAX_DEPTH=500 is --max-depth=500");
   puts("\nFormats:");
   for (size_t i = 0; rvp_trace_format_at(i); i++)
     rvp_help_row(rvp_trace_format_at(i)->name, rvp_trace_format_at(i)->description);
