@@ -82,11 +82,12 @@ static void add_name(struct rvp_text_table *table, const struct rvp_function *fu
          rvp_map_get(namesakes, (uintptr_t)function->name, path_key(function, parts)) != 1)
     parts++;
   if (!parts)
-    rvp_text_table_cell(table, "%s", function->name);
+    rvp_text_table_cell(table, "%s", rvp_shown_name(function));
   else if (*function->file && (parts <= PATH_PARTS || function->kind == RVP_INLINED))
-    rvp_text_table_cell(table, "%s (%s)", function->name, rvp_path_tail(function->file, parts));
+    rvp_text_table_cell(table, "%s (%s)", rvp_shown_name(function),
+                        rvp_path_tail(function->file, parts));
   else
-    rvp_text_table_cell(table, "%s (0x%" PRIx64 ")", function->name, function->address);
+    rvp_text_table_cell(table, "%s (0x%" PRIx64 ")", rvp_shown_name(function), function->address);
 }
 
 bool rvp_print_ranked(const struct rvp_profile *profile, const uint32_t *ranked, uint32_t count,

@@ -121,7 +121,10 @@ static void write_frame(const struct graph *graph, uint32_t index, uint64_t star
   if (width >= 3 * CHARACTER + 2 * LABEL_INSET) {
     (void)fprintf(stream, "<text x=\"%s\" y=\"%" PRIu64 "\">",
                   rvp_format_real(x + (double)LABEL_INSET, 2).text, y + 12);
-    write_fitted(stream, frame->name, (size_t)width - 2 * (size_t)LABEL_INSET);
+    const char *name = frame->function == RVP_NONE
+                           ? frame->name
+                           : rvp_shown_name(&graph->profile->functions[frame->function]);
+    write_fitted(stream, name, (size_t)width - 2 * (size_t)LABEL_INSET);
     (void)fputs("</text>", stream);
   }
   (void)fputs("</g>\n", stream);

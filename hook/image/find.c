@@ -4,6 +4,7 @@
 
 #include "image/demangle.h"
 #include "image/layout.h"
+#include "support/short_name.h"
 #include "support/suggest.h"
 
 /* Whether `spelling` is `name`, or `name` and then one of the suffixes that `opening` starts. */
@@ -16,9 +17,12 @@ static bool spells(const char *spelling, const char *name, const char *opening) 
 /* Sets `*match` if `symbol` goes by `name`. False without memory. */
 static bool compare(const char *symbol, const char *name, bool *match) {
   char *full = rvp_demangle(symbol), *bare = rvp_demangle_bare(symbol);
-  bool compared = full && bare;
+  char *shortened = full ? rvp_short_name(full) : NULL;
+  bool compared = shortened && bare;
   if (compared)
-    *match = spells(symbol, name, ".") || spells(full, name, " [clone ") || spells(bare, name, "[");
+    *match = spells(symbol, name, ".") || spells(full, name, " [clone ") ||
+             spells(bare, name, "[") || spells(shortened, name, ".");
+  free(shortened);
   free(full);
   free(bare);
   return compared;

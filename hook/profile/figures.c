@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/load.h"
+#include "profile/short_names.h"
 #include "profile/view.h"
 
 static void clear_figures(struct rvp_profile *profile) {
@@ -87,5 +88,5 @@ bool rvp_figures_complete(struct rvp_profile *profile) {
     for (size_t i = 0; i < RVP_CLASS_COUNT; i++)
       if (i != RVP_CLASS_OTHER) function->mix[RVP_CLASS_OTHER] -= function->mix[i];
   }
-  return true;
+  return rvp_shorten_names(&profile, 1);
 }

@@ -13,6 +13,7 @@
 #include "profile/json_fields.h"
 #include "profile/lookup.h"
 #include "profile/rows.h"
+#include "profile/short_names.h"
 #include "profile/sums.h"
 
 struct loader {
@@ -473,7 +474,7 @@ struct rvp_profile *rvp_profile_read(FILE *stream, struct rvp_error *error) {
   struct rvp_profile *profile = read_profile(stream, &document, error);
   bool ok = profile && read_unjoined(profile, rvp_json_find(&document, "unjoined"), error);
   rvp_json_free(&document);
-  if (ok) return profile;
+  if (ok && (rvp_shorten_names(&profile, 1) || rvp_fail_memory(error))) return profile;
   rvp_profile_free(profile);
   return NULL;
 }

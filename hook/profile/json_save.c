@@ -130,6 +130,7 @@ static cJSON *neighbours(const struct saver *saver, const struct rvp_edge *const
 }
 
 static void add_identity(struct saver *saver, cJSON *row, const struct rvp_function *function) {
+  if (function->short_name) add(saver, row, "short_name", text(function->short_name));
   add(saver, row, "namesake", integer(function->namesake));
   if (function->standing.count) {
     cJSON *standing = cJSON_CreateObject();

@@ -42,6 +42,7 @@ static bool has_name(const struct rvp_function *function, const char *name) {
   if (!length) return false;
   for (uint32_t i = 0; i < function->alias_count; i++)
     if (spells(function->aliases[i], name, length)) return true;
+  if (function->short_name && starts_with_name(function->short_name, name, length)) return true;
   return spells(function->name, name, length) || starts_with_name(function->symbol, name, length);
 }
 
@@ -55,7 +56,8 @@ static bool path_ends_with(const char *path, const char *end, size_t end_length)
 static bool fits(const struct rvp_function *function, const char *pattern) {
   for (uint32_t i = 0; i < function->alias_count; i++)
     if (fnmatch(pattern, function->aliases[i], 0) == 0) return true;
-  return fnmatch(pattern, function->name, 0) == 0;
+  return fnmatch(pattern, function->name, 0) == 0 ||
+         fnmatch(pattern, rvp_shown_name(function), 0) == 0;
 }
 
 bool rvp_function_answers(const struct rvp_function *function, struct rvp_query query) {
@@ -80,7 +82,7 @@ bool rvp_require_function(const struct rvp_profile *profile, const char *name,
   if (query->is_pattern && is_answered(profile, *query)) return true;
   struct rvp_suggester suggester = {.typed = name};
   for (uint32_t i = 0; i < profile->function_count; i++)
-    rvp_suggest_offer(&suggester, profile->functions[i].name);
+    rvp_suggest_offer(&suggester, rvp_shown_name(&profile->functions[i]));
   return rvp_fail(error, "no function '%.400s' in this profile%s", name,
                   rvp_suggest_text(&suggester, ""));
 }

@@ -8,6 +8,7 @@
 #include "profile/match.h"
 #include "profile/merge_order.h"
 #include "profile/merge_rows.h"
+#include "profile/short_names.h"
 #include "support/order.h"
 
 struct rvp_merger {
@@ -265,5 +266,5 @@ struct rvp_profile *rvp_merger_finish(struct rvp_merger *merger) {
     any_match |= leaders[i] != i;
   bool ok = leaders && (!any_match || join(merger, leaders));
   free(leaders);
-  return ok ? merger->sum : NULL;
+  return ok && rvp_shorten_names(&merger->sum, 1) ? merger->sum : NULL;
 }

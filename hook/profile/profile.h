@@ -33,9 +33,10 @@ struct rvp_standing {
 };
 
 struct rvp_function {
-  const char *name;   /* Demangled. Two functions may share one. */
-  const char *symbol; /* As in the ELF. */
-  const char *file;   /* Of its declaration, or "". */
+  const char *name;       /* Demangled. Two functions may share one. */
+  const char *symbol;     /* As in the ELF. */
+  const char *file;       /* Of its declaration, or "". */
+  const char *short_name; /* For tables, or NULL to show `name`; see short_names.h. */
   uint32_t line;
   uint32_t namesake; /* Its rank by path among those with its name and its file's base name. */
   struct rvp_standing standing;
@@ -373,6 +374,10 @@ static inline uint64_t rvp_unretired_events(const struct rvp_profile *profile, u
     if (profile->unretired[i].counter == profile->metric_names[metric])
       return profile->unretired[i].count;
   return 0;
+}
+
+static inline const char *rvp_shown_name(const struct rvp_function *function) {
+  return function->short_name ? function->short_name : function->name;
 }
 
 static inline uint32_t rvp_default_metric(const struct rvp_profile *profile) {

@@ -6,6 +6,7 @@
 #include "cli/selection.h"
 #include "export/html.h"
 #include "profile/lookup.h"
+#include "profile/short_names.h"
 #include "support/output_file.h"
 #include "support/printable.h"
 
@@ -112,7 +113,9 @@ static int run(const struct rvp_arguments *arguments) {
   }
   struct rvp_comparison comparison = {.profiles = {profiles[RVP_OLD], profiles[RVP_NEW]}};
   if (profiles[RVP_OLD] && profiles[RVP_NEW])
-    status = compare(arguments, &comparison, format, rows ? (uint32_t)rows : UINT32_MAX);
+    status = rvp_shorten_names(profiles, RVP_SIDES)
+                 ? compare(arguments, &comparison, format, rows ? (uint32_t)rows : UINT32_MAX)
+                 : rvp_complain(RVP_EXIT_FAILED, "out of memory");
   free(filter.harts);
   rvp_profile_free(profiles[RVP_OLD]);
   rvp_profile_free(profiles[RVP_NEW]);
@@ -120,8 +123,7 @@ static int run(const struct rvp_arguments *arguments) {
 }
 
 static const struct rvp_flag flags[] = {
-    {"format", 0, "F", "text, markdown or html; by default as FILE ends (.md, .html), else text",
-     NULL},
+    {"format", 0, "text|markdown|html", "by default as FILE ends (.md, .html), else text", NULL},
     {"out", 'o', "FILE", "where to write; - is standard output", "-"},
     {"metric", 0, "M", "instructions, cycles or a counter; by default cycles, if both have them",
      NULL},

@@ -87,7 +87,7 @@ static struct row function_row(const struct rvp_comparison *comparison,
   return (struct row){{change(old->self, new->self), percent((double)old->self, (double)new->self),
                        count(old->self), count(new->self), change(old->total, new->total),
                        count(old->calls), count(new->calls)},
-                      changed->function->name,
+                      rvp_shown_name(changed->function),
                       rvp_path_tail(changed->function->file, 2),
                       has_main_causes(comparison) ? main_cause(changed) : (struct rvp_number){""}};
 }

@@ -57,7 +57,8 @@ static void print_event(const struct listing *listing, uint32_t index) {
            event->task == RVP_NONE ? "-" : profile->task_instances[event->task].name);
   printf("%*s", 2 * (depth > DEEPEST_INDENT ? DEEPEST_INDENT : (int)depth), "");
   if (depth > DEEPEST_INDENT) printf("(%" PRIu32 ") ", depth);
-  printf("%s %s\n", rvp_event_verbs[event->kind], profile->functions[event->function].name);
+  printf("%s %s\n", rvp_event_verbs[event->kind],
+         rvp_shown_name(&profile->functions[event->function]));
 }
 
 static bool print_history(const struct rvp_profile *profile) {

@@ -7,6 +7,7 @@
 #include "profile/ending.h"
 #include "profile/lookup.h"
 #include "profile/match.h"
+#include "profile/short_names.h"
 #include "support/order.h"
 
 uint32_t rvp_names_add(struct rvp_names *names, const char *name) {
@@ -99,7 +100,7 @@ static bool add_functions(struct rvp_sweep *sweep, struct rvp_sweep_run *run,
   for (uint32_t i = 0; ok && i < profile->function_count; i++) {
     const struct rvp_function *function = &profile->functions[i];
     if (function->kind != RVP_OUT_OF_LINE || !rvp_function_ran(function)) continue;
-    struct rvp_function_cost cost = {sweep->catalog.profile->functions[numbers[i]].name,
+    struct rvp_function_cost cost = {.name = sweep->catalog.profile->functions[numbers[i]].name,
                                      rvp_profile_text(sweep->catalog.profile, function->file),
                                      numbers[i],
                                      function->calls,
@@ -212,7 +213,8 @@ static bool spread_functions(struct rvp_sweep *sweep, struct rvp_group *group) {
   }
   for (uint32_t i = 0; ok && i < top.count; i++) {
     struct rvp_spread spread = {top.functions[i].name, top.functions[i].file, group->run_count,
-                                rvp_statistics(&values[i * runs], group->run_count)};
+                                rvp_statistics(&values[i * runs], group->run_count),
+                                top.functions[i].shown_name};
     ok = RVP_APPEND(group->spreads, group->spread_count, &spread);
   }
   free(values);
@@ -242,7 +244,7 @@ static bool join_functions(struct rvp_sweep *sweep) {
   struct rvp_catalog joined;
   uint32_t *leaders = rvp_catalog_init(&joined) ? rvp_match_functions(known) : NULL;
   uint32_t *numbers = leaders ? rvp_catalog_add_matched(&joined, known, leaders) : NULL;
-  bool ok = numbers;
+  bool ok = numbers && rvp_shorten_names(&joined.profile, 1);
   for (uint32_t run = 0; ok && run < sweep->run_count; run++) {
     for (uint32_t i = 0; ok && i < sweep->runs[run].function_count; i++) {
       struct rvp_function_cost *cost = &sweep->runs[run].functions[i];
@@ -252,7 +254,9 @@ static bool join_functions(struct rvp_sweep *sweep) {
       if (strcmp(cost->name, function->name) != 0)
         cost->name = rvp_profile_text(known, function->name);
       cost->function = leaders[cost->function];
-      ok = cost->name && cost->file;
+      cost->shown_name =
+          function->short_name ? rvp_profile_text(known, function->short_name) : cost->name;
+      ok = cost->name && cost->file && cost->shown_name;
     }
   }
   free(numbers);

@@ -18,6 +18,7 @@ struct rvp_function_cost {
   uint32_t function; /* In the catalog. */
   uint64_t calls;
   uint64_t self[2], total[2]; /* In instructions, and in the metric asked for or else cycles. */
+  const char *shown_name;     /* In the text's tables, once analysed. */
 };
 
 /* The functions with the most self cost, costliest first. */
@@ -48,6 +49,7 @@ struct rvp_spread {
   const char *file; /* NULL for a total. */
   uint32_t runs;    /* Those that have the figure. A function that did not run cost 0. */
   struct rvp_statistics statistics;
+  const char *shown_name; /* Of a function, or NULL. */
 };
 
 struct rvp_group {

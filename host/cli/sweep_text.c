@@ -23,7 +23,7 @@ static bool write_ranking(const struct rvp_sweep *sweep, const struct rvp_rankin
                         rvp_format_percent(cost->self[sweep->slot], ranking->cost).text);
     rvp_text_table_cell(&table, "%" PRIu64, cost->total[sweep->slot]);
     rvp_text_table_cell(&table, "%" PRIu64, cost->calls);
-    rvp_text_table_cell(&table, "%s", cost->name);
+    rvp_text_table_cell(&table, "%s", cost->shown_name);
     rvp_text_table_cell(&table, "%s", rvp_path_tail(cost->file, 2));
   }
   return rvp_text_table_print(&table, (struct rvp_style){0}, stream);
@@ -62,7 +62,7 @@ static bool write_group(const struct rvp_sweep *sweep, const struct rvp_group *g
     for (int i = 0; i < RVP_STATISTIC_COUNT; i++)
       add_statistic(&table, i, spread->statistics.of[i]);
     rvp_text_table_cell(&table, "%" PRIu32, spread->runs);
-    rvp_text_table_cell(&table, "%s", spread->name);
+    rvp_text_table_cell(&table, "%s", spread->shown_name ? spread->shown_name : spread->name);
     rvp_text_table_cell(&table, "%s", spread->file ? rvp_path_tail(spread->file, 2) : "");
   }
   return rvp_text_table_print(&table, (struct rvp_style){0}, stream);

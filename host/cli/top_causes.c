@@ -52,7 +52,7 @@ static bool print_functions(const struct rvp_top *top, const struct rvp_by_cause
                           rvp_format_percent(by->cycles[stall], function->self[RVP_CYCLES]).text);
     else
       rvp_text_table_cell(&table, "-");
-    rvp_text_table_cell(&table, "%s", function->name);
+    rvp_text_table_cell(&table, "%s", rvp_shown_name(function));
   }
   free(ranked);
   return rvp_top_print(&table, ranked ? count : 0, top->few_rows);
@@ -94,7 +94,7 @@ static void add_branch(struct rvp_text_table *table, const struct rvp_profile *p
   else
     rvp_text_table_cell(table, "?");
   uint32_t holder = profile->lines[rvp_outermost_line(profile, location->line)].function;
-  rvp_text_table_cell(table, "%s", profile->functions[holder].name);
+  rvp_text_table_cell(table, "%s", rvp_shown_name(&profile->functions[holder]));
 }
 
 static bool print_branches(const struct rvp_top *top) {

@@ -39,7 +39,8 @@ static void add_name(struct rvp_text_table *table, const struct rvp_datum *datum
 }
 
 static const char *user_name(const struct rvp_profile *profile, const struct rvp_data_use *use) {
-  return use->function == RVP_NONE ? "[unknown]" : profile->functions[use->function].name;
+  return use->function == RVP_NONE ? "[unknown]"
+                                   : rvp_shown_name(&profile->functions[use->function]);
 }
 
 static void print_unplaced(const struct rvp_profile *profile, uint64_t whole) {
@@ -119,7 +120,7 @@ bool rvp_top_require_data(const struct rvp_profile *profile, const char *name,
   struct rvp_query query = function_query(profile, name);
   for (uint32_t i = 0; i < profile->function_count; i++) {
     if (function_answers(profile, i, query)) return true;
-    rvp_suggest_offer(&near, profile->functions[i].name);
+    rvp_suggest_offer(&near, rvp_shown_name(&profile->functions[i]));
   }
   if (query.text)
     return rvp_fail(error, "'%.400s' is always inlined; --focus shows the data that it touches",

@@ -36,7 +36,7 @@ bool rvp_top_held_up_calls(const struct rvp_top *top) {
     rvp_top_stamp(&table, function->latency.max_at);
     rvp_text_table_cell(&table, "%" PRIu64, function->max_elapsed);
     rvp_top_stamp(&table, function->max_elapsed_at);
-    rvp_text_table_cell(&table, "%s", function->name);
+    rvp_text_table_cell(&table, "%s", rvp_shown_name(function));
   }
   free(order);
   return !count || rvp_top_print(&table, count, top->rows);
@@ -51,7 +51,8 @@ static void add_stack(struct rvp_text_table *table, const struct rvp_profile *pr
   FILE *stream = open_memstream(&text, &size);
   for (uint32_t i = 0; stream && i < depth && i <= MOST_SHOWN; i++)
     (void)fprintf(stream, "%s%s", i ? " < " : "",
-                  i == MOST_SHOWN ? "..." : profile->functions[stack[depth - 1 - i]].name);
+                  i == MOST_SHOWN ? "..."
+                                  : rvp_shown_name(&profile->functions[stack[depth - 1 - i]]));
   if (!stream || fclose(stream) != 0 || !text)
     table->out_of_memory = true;
   else
@@ -75,7 +76,7 @@ bool rvp_top_interrupts_off(const struct rvp_top *top) {
     rvp_top_stamp(&table, row->longest_at);
     rvp_text_table_cell(&table, "%" PRIu64, row->count);
     rvp_text_table_cell(&table, "%" PRIu64, row->total);
-    rvp_text_table_cell(&table, "%s", profile->functions[row->function].name);
+    rvp_text_table_cell(&table, "%s", rvp_shown_name(&profile->functions[row->function]));
     add_stack(&table, profile, row->stack,
               row->depth - (row->depth && row->stack[row->depth - 1] == row->function));
   }
@@ -99,7 +100,8 @@ bool rvp_top_interrupt_latency(const struct rvp_top *top) {
     rvp_top_spread(&table, profile, &row->latency);
     rvp_top_stamp(&table, row->latency.max_at);
     rvp_text_table_cell(&table, "%s",
-                        row->masker == RVP_NONE ? "-" : profile->functions[row->masker].name);
+                        row->masker == RVP_NONE ? "-"
+                                                : rvp_shown_name(&profile->functions[row->masker]));
     add_stack(&table, profile, row->stack, row->depth);
   }
   return rvp_top_print(&table, profile->request_line_count, top->rows);
@@ -115,7 +117,8 @@ bool rvp_top_handlers(const struct rvp_top *top) {
   for (uint32_t i = 0; i < profile->handler_count && i < top->rows; i++) {
     rvp_text_table_cell(&table, "%" PRIu64, profile->handlers[i].count);
     rvp_top_spread(&table, profile, &profile->handlers[i].latency);
-    rvp_text_table_cell(&table, "%s", profile->functions[profile->handlers[i].function].name);
+    rvp_text_table_cell(&table, "%s",
+                        rvp_shown_name(&profile->functions[profile->handlers[i].function]));
   }
   return rvp_top_print(&table, profile->handler_count, top->rows);
 }

@@ -65,7 +65,8 @@ bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function,
     const struct rvp_edge *edge = edges[order[i]];
     rvp_text_table_cell(&table, "%" PRIu64, edge->calls);
     rvp_top_cost(&table, top, edge->total, functions[function].total);
-    rvp_text_table_cell(&table, "%s", functions[callers ? edge->caller : edge->callee].name);
+    rvp_text_table_cell(&table, "%s",
+                        rvp_shown_name(&functions[callers ? edge->caller : edge->callee]));
   }
   free(order);
   return rvp_top_print(&table, count, top->rows);
@@ -82,8 +83,8 @@ bool rvp_top_ecalls(const struct rvp_top *top) {
     const struct rvp_edge *edge = top->edges.ecalls[i].edge;
     rvp_text_table_cell(&table, "%" PRIu64, edge->calls);
     rvp_top_cost(&table, top, edge->total, top->profile->totals);
-    rvp_text_table_cell(&table, "%s", top->profile->functions[edge->callee].name);
-    rvp_text_table_cell(&table, "%s", top->profile->functions[edge->caller].name);
+    rvp_text_table_cell(&table, "%s", rvp_shown_name(&top->profile->functions[edge->callee]));
+    rvp_text_table_cell(&table, "%s", rvp_shown_name(&top->profile->functions[edge->caller]));
   }
   return rvp_top_print(&table, top->edges.ecall_count, top->rows);
 }
@@ -102,7 +103,7 @@ static bool print_last_stack(const struct rvp_top *top, const struct rvp_hart *h
   for (uint32_t i = 0; i < hart->last_depth; i++) lines += !recurses(hart, i);
   for (uint32_t i = 0, line = 0, repeats = 1; i < hart->last_depth; i++, repeats++) {
     if (recurses(hart, i)) continue;
-    const char *name = top->profile->functions[hart->last_stack[i]].name;
+    const char *name = rvp_shown_name(&top->profile->functions[hart->last_stack[i]]);
     if (line >= top->rows && lines - line > top->rows) {
       if (line == top->rows) rvp_text_table_cell(&table, "  ... (--rows=0 shows all)");
     } else if (repeats > 1) {

@@ -33,7 +33,7 @@ static bool print_entries(const struct rvp_top *top) {
     rvp_text_table_cell(&table, "%" PRIu64, task->resumes);
     if (profile->has_stack_use) rvp_text_table_cell(&table, "%" PRIu64, task->peak_stack);
     rvp_text_table_cell(&table, "%" PRIu64, task->starts);
-    rvp_text_table_cell(&table, "%s", profile->functions[task->entry].name);
+    rvp_text_table_cell(&table, "%s", rvp_shown_name(&profile->functions[task->entry]));
   }
   free(order);
   return rvp_top_print(&table, profile->task_count, top->rows);

@@ -59,7 +59,7 @@ class ChangeTable {
       const onclick = () => comparison.highlight(pair);
       const tag = !pair.ran[OLD] ? "new" : !pair.ran[NEW] ? "vanished" : null;
       return [
-        element("button.name.code", { onclick, title: pair.name }, pair.name),
+        element("button.name.code", { onclick, title: pair.name }, shownName(pair)),
         tag && element("span.tag", {}, tag),
       ];
     };
@@ -74,7 +74,7 @@ class ChangeTable {
       },
     ];
     return [
-      { title: "Function", text: true, value: (pair) => pair.name, cell: name },
+      { title: "Function", text: true, value: shownName, cell: name },
       ...group("self", (pair) => comparison.sidesOf(pair.self)),
       ...group("total", (pair) => comparison.sidesOf(pair.total)),
       ...group("calls", (pair) => pair.calls),

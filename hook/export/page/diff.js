@@ -102,6 +102,7 @@ class Comparison {
       const pair = this.pairs.get(id) ?? { self: zeros(), total: zeros(), calls: [0, 0], ran: [] };
       const { name, file, line, inlined, isFunction } = owner;
       this.pairs.set(id, Object.assign(pair, { name, file, line, inlined, isFunction }));
+      pair.short_name = owner.short_name;
       pair.aliases = [...(pair.aliases ?? []), ...(owner.aliases ?? [])];
       (pair.owners ??= [[], []])[side].push(owner);
       pair.calls[side] += owner.calls;

@@ -34,7 +34,8 @@ class FlamePainter {
 
   #paintNode(node, x, y, width) {
     const { colourOf, matches, zoomed, selected } = this.look;
-    const { name, inlined } = node.symbol;
+    const { inlined } = node.symbol;
+    const name = shownName(node.symbol);
     const matched = matches?.has(node.symbol);
     const colour = matched ? "match" : colourOf(node);
     const faded = !matched && (matches !== null || node.depth < zoomed.depth);

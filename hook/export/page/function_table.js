@@ -67,7 +67,7 @@ class FunctionTable {
     });
     const ownColumns = extras.columns((owner) => owner.self);
     return [
-      { title: "Function", text: true, value: (owner) => owner.name, cell: name },
+      { title: "Function", text: true, value: shownName, cell: name },
       { title: "Self", value: self, hint: "In the function itself" },
       shareColumn("Self %", self, whole),
       ...ownColumns.map((column) => ({ ...column, hint: "Of the function itself" })),

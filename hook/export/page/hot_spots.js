@@ -15,7 +15,7 @@ function hottestLines(report, owner, costs) {
   const cell = ({ line }) =>
     line && [
       element("span.code", { title: line.file }, placeOf(line)),
-      line.owner !== owner && element("span.tag", { title: line.owner.name }, line.owner.name),
+      line.owner !== owner && element("span.tag", { title: line.owner.name }, shownName(line.owner)),
     ];
   const place = { title: "Line", text: true, value: ({ line }) => line && placeOf(line), cell };
   return hotSpotTable(report, "Hottest lines", [place], [...rows.values()]);

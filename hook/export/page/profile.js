@@ -129,6 +129,11 @@ function hasRun({ calls, total }) {
 }
 
 // Whether a nameMatcher accepts a function's name or one of its aliases.
-function answersTo({ name, aliases }, matcher) {
-  return matcher(name) || (aliases ?? []).some(matcher);
+function answersTo(symbol, matcher) {
+  return [symbol.name, shownName(symbol), ...(symbol.aliases ?? [])].some(matcher);
+}
+
+// A C++ function's name as people write it, where that is enough to tell which it is.
+function shownName(symbol) {
+  return symbol.short_name ?? symbol.name;
 }

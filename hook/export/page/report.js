@@ -90,7 +90,7 @@ class Report {
     const properties = { title: owner.name };
     if (!owner.isFunction) return element("span.name.code", properties, owner.name);
     properties.onclick = () => this.detail.open(owner);
-    return element("button.name.code", properties, owner.name);
+    return element("button.name.code", properties, shownName(owner));
   }
 
   taskColour(task) {
@@ -107,7 +107,7 @@ class Report {
   mentionColumn(title, field = "function") {
     const owner = (row) => this.profile.functions[row[field]] ?? null;
     const cell = (row) => owner(row) && [swatch(owner(row).colour), this.link(owner(row))];
-    return { title, text: true, value: (row) => owner(row)?.name ?? null, cell };
+    return { title, text: true, value: (row) => owner(row) && shownName(owner(row)), cell };
   }
 
   // The columns of a table whose rows have a `cost` by metric name.

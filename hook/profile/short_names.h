@@ -1,0 +1,7 @@
+/* Chooses the names that tables show for C++ functions. */
+#pragma once
+#include "profile/profile.h"
+
+/* Sets each function's `short_name`, for profiles that are shown together. Functions whose short
+ * names would be alike keep their full ones. False without memory. */
+bool rvp_shorten_names(struct rvp_profile *const *profiles, size_t count);
