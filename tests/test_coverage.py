@@ -136,9 +136,15 @@ def test_code_that_the_linker_dropped_is_not_listed(cover, profile, tmp_path):
 
 
 def test_a_function_that_a_system_header_declares(cover, profile, tmp_path):
-    rows = ["#include <time.h>", "clock_t clock(void) { return 0; }", "int main() { return clock(); }"]
+    rows = [
+        "#include <time.h>",
+        "clock_t clock(void) { return 0; }",
+        "int main() { return clock(); }",
+    ]
     (tmp_path / "main.c").write_text("\n".join(rows))
-    source = cover(profile(firmware.build(tmp_path / "fw.elf", tmp_path / "main.c", flags="-O0")))["main.c"]
+    source = cover(profile(firmware.build(tmp_path / "fw.elf", tmp_path / "main.c", flags="-O0")))[
+        "main.c"
+    ]
     assert source.starts == {"clock": 2, "main": 3} and source.calls == {"clock": 1, "main": 1}
 
 
@@ -163,7 +169,13 @@ def test_an_elf_that_ran_at_an_offset(cover, profile, low, tmp_path):
     script = (firmware.BOARD / "link.ld").read_text().replace("0x80000000", "0")
     (tmp_path / "zero.ld").write_text(script)
     sources = [firmware.BOARD / "start.S", firmware.BOARD / "board.c", CLAMP, SOURCES / "low.c"]
-    link = ["-g", "--specs=picolibc.specs", "-nostartfiles", "-Wl,--no-relax,--gc-sections", "-ffunction-sections"]
+    link = [
+        "-g",
+        "--specs=picolibc.specs",
+        "-nostartfiles",
+        "-Wl,--no-relax,--gc-sections",
+        "-ffunction-sections",
+    ]
     for name, script in [("zero", tmp_path / "zero.ld"), ("moved", firmware.BOARD / "link.ld")]:
         run(
             *coremark.GCC,

@@ -61,7 +61,10 @@ def test_the_table_is_tops(programs, visit, folder):
     top = reports.table(programs.rvprof("top", folder, "-n0").stdout.decode(), "function")
     expected = Counter(tuple(plain(row[title]) for title in TOP_COLUMNS.values()) for row in top)
     rows = all_rows(visit(folder / "profile.html"))
-    assert Counter(tuple(plain(row[title]) or "-" for title in TOP_COLUMNS) for row in rows) == expected
+    assert (
+        Counter(tuple(plain(row[title]) or "-" for title in TOP_COLUMNS) for row in rows)
+        == expected
+    )
 
 
 @pytest.mark.parametrize("metric", ["instructions", "cycles"])
@@ -87,7 +90,11 @@ def test_the_diff_page_has_the_diffs_changes(programs, visit, tmp_path):
     text = programs.rvprof("diff", *sides, "-n0").stdout.decode()
     printed = re.findall(r"(?m)^ *([-+]\d+) +(\S+%) +(\d+) +(\d+) +[-+]?\d+ +\d+ +\d+ ", text)
     titles = "Self change", "Old self", "New self"
-    rows = [[plain(row[title]) for title in titles] for row in all_rows(visit(tmp_path / "diff.html"))]
+    rows = [
+        [plain(row[title]) for title in titles] for row in all_rows(visit(tmp_path / "diff.html"))
+    ]
     changed = [row for row in rows if row[1] != row[2]]
     assert len(changed) > 5
-    assert sorted(changed) == sorted([f"{by}({share})", old, new] for by, share, old, new in printed)
+    assert sorted(changed) == sorted(
+        [f"{by}({share})", old, new] for by, share, old, new in printed
+    )

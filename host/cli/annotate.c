@@ -201,7 +201,8 @@ static void add_instruction(struct rvp_text_table *table, const struct annotatio
     bool named = callee != RVP_NONE;
     rvp_text_table_cell(table, "%-7s %s%" PRIx64 "%s%s%s", decoded->mnemonic, decoded->operands,
                         target, named ? " <" : "",
-                        named ? annotation->profile->functions[callee].name : "", named ? ">" : "");
+                        named ? rvp_shown_name(&annotation->profile->functions[callee]) : "",
+                        named ? ">" : "");
   }
 }
 
@@ -264,10 +265,10 @@ static void add_targets(struct rvp_text_table *table, const struct annotation *a
     if (is_rest)
       rvp_text_table_cell(table, "%" PRIu32 " others", of->target_count - i);
     else if (function && !offset)
-      rvp_text_table_cell(table, "%" PRIx64 " <%s>", target->address, function->name);
+      rvp_text_table_cell(table, "%" PRIx64 " <%s>", target->address, rvp_shown_name(function));
     else if (function && offset < function->size)
-      rvp_text_table_cell(table, "%" PRIx64 " <%s+0x%" PRIx64 ">", target->address, function->name,
-                          offset);
+      rvp_text_table_cell(table, "%" PRIx64 " <%s+0x%" PRIx64 ">", target->address,
+                          rvp_shown_name(function), offset);
     else
       rvp_text_table_cell(table, "%" PRIx64, target->address);
   }
