@@ -143,6 +143,8 @@ def test_each_micro_operation_is_one_access(programs, tmp_path):
     found = re.findall(rb"\t([0-9a-f]{8})\t *[0-9a-f]+\t.* PA:0x(\w+) (load|store)", trace)
     expected = Counter((int(pc, 16), int(at, 16), way.decode() + "s") for pc, at, way in found)
     assert expected.total() > 500 and unexplained(profile, expected) == {}
+    instructions = sum(row["mix_load"] + row["mix_store"] for row in profile["functions"])
+    assert sum(row["instructions"] for row in profile["data"]) == instructions
 
 
 class Block(ctypes.Structure):

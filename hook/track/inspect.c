@@ -19,6 +19,7 @@ struct before {
   uint64_t sp, rd_value;
   uint64_t time;               /* Its hart's, or RVP_UNKNOWN. */
   const struct rvp_site *site; /* Or NULL. */
+  uint64_t retired;
 };
 
 static void open_fast_paths(struct rvp_tracker *tracker) {
@@ -124,36 +125,33 @@ static uint64_t cycles_of(const struct rvp_tracker *tracker, const struct before
   return has_slept || cycles < 0 ? 1 : (uint64_t)cycles;
 }
 
-/* `result` is what the instruction wrote to its rd, or 0. */
+/* `result` is what the instruction wrote to its rd, or 0. A record that is no new instruction is a
+ * later micro-operation, or one that starts again after an interrupt. */
 static void count_access(struct rvp_tracker *tracker, const struct rvp_code *code,
                          const struct rvp_access *access, uint64_t base, uint64_t result,
-                         uint64_t cycles) {
-  const struct rvp_hart_state *hart = &tracker->hart->state;
-  struct rvp_traffic traffic = {access->loads, access->stores, 1, cycles};
+                         uint64_t cycles, bool is_new) {
+  struct rvp_traffic traffic = {access->loads, access->stores, is_new, cycles};
   if (access->is_conditional && result) traffic.stores = 0;
-  if (hart->micro_operations || hart->restarts) {
-    traffic.instructions = 0;
-    /* Each step of this Zcmp instruction has had the word of the whole. */
-    if (code->instruction.micro_operations) traffic.loads = traffic.stores = 0;
-  }
+  /* Each step of this Zcmp instruction has had the word of the whole. */
+  if (!is_new && code->instruction.micro_operations) traffic.loads = traffic.stores = 0;
   /* A push stores before it moves sp. */
   if (access->base == RVP_SP && access->offset < 0 && base != RVP_UNKNOWN)
     note_stack(tracker, base + (uint64_t)(int64_t)access->offset);
   rvp_data_count(tracker->inspection.data, code, access, base, &traffic);
 }
 
-static struct before look_at(const struct rvp_tracked_hart *hart,
+static struct before look_at(const struct rvp_tracker *tracker, const struct rvp_tracked_hart *hart,
                              const struct rvprof_record *record) {
   return (struct before){hart->state.x[RVP_SP], hart->state.x[record->rd % RVP_REGISTERS],
-                         hart->time_offset + hart->cycle, hart->counts.site};
+                         hart->time_offset + hart->cycle, hart->counts.site, tracker->retired};
 }
 
 static struct before look_before(const struct rvp_tracker *tracker,
                                  const struct rvprof_record *record) {
   const struct rvp_tracked_hart *hart = tracker->hart;
   if (hart && hart->state.id != record->hart) hart = rvp_tracker_find_hart(tracker, record->hart);
-  if (!hart) return (struct before){RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN, NULL};
-  struct before before = look_at(hart, record);
+  if (!hart) return (struct before){RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN, NULL, tracker->retired};
+  struct before before = look_at(tracker, hart, record);
   if (record->flags & RVPROF_AFTER_GAP) before.sp = before.rd_value = RVP_UNKNOWN;
   if (hart->has_stale_registers) before.rd_value = RVP_UNKNOWN;
   return before;
@@ -171,7 +169,8 @@ static void look_after(struct rvp_tracker *tracker, const struct rvprof_record *
   if (!access.addressing) return;
   bool has_result = record->rd % RVP_REGISTERS && !(record->flags & RVPROF_RD_UNKNOWN);
   count_access(tracker, code, &access, base_of(tracker, record, code, access.base, before),
-               has_result ? record->rd_value : 0, cycles_of(tracker, before));
+               has_result ? record->rd_value : 0, cycles_of(tracker, before),
+               tracker->retired != before->retired);
 }
 
 /* An instruction claims its events with its first record, even if that traps. */
@@ -206,11 +205,16 @@ inspect_any(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   return status;
 }
 
+static void count_again(const struct rvp_site_memo *memo, uint64_t cycles) {
+  rvp_traffic_add(memo->traffic,
+                  &(struct rvp_traffic){memo->access.loads, memo->access.stores, 1, cycles});
+}
+
 /* A usual record, to which the latest site does not fall through. Most of these touch nothing. */
 __attribute__((noinline)) static enum rvprof_status inspect_jump(struct rvp_tracker *tracker,
                                                                  const struct rvprof_record *record,
                                                                  struct rvp_tracked_hart *hart) {
-  struct before before = look_at(hart, record);
+  struct before before = look_at(tracker, hart, record);
   const struct rvp_link *link = hart->counts.site->link;
   tracker->inspection.is_due = false;
   enum rvprof_status status = link->follow(tracker, record, hart, link);
@@ -218,9 +222,16 @@ __attribute__((noinline)) static enum rvprof_status inspect_jump(struct rvp_trac
   /* The slow path may have opened the fast one. */
   if (RVP_UNLIKELY(tracker->usual_record != RVP_UNKNOWN)) close_fast_paths(tracker);
   if (rvp_lookahead_holds(&tracker->lookahead)) return hold(tracker, record, status);
-  if (status == RVPROF_OK &&
-      (hart->state.x[RVP_SP] != before.sp ||
-       !rvp_data_memo(tracker->inspection.data, hart->counts.site)->is_inert))
+  const struct rvp_site_memo *memo = rvp_data_memo(tracker->inspection.data, hart->counts.site);
+  bool has_moved_sp = hart->state.x[RVP_SP] != before.sp;
+  if (status != RVPROF_OK || (memo->is_inert && !has_moved_sp)) return status;
+  uint64_t base = memo->access.base == record->rd % RVP_REGISTERS
+                      ? before.rd_value
+                      : hart->state.x[memo->access.base];
+  if (!has_moved_sp && tracker->retired != before.retired &&
+      rvp_data_memo_holds(tracker->inspection.data, memo, base, hart->counts.stack->task))
+    count_again(memo, cycles_of(tracker, &before));
+  else
     look_after(tracker, record, &before);
   return status;
 }
@@ -238,8 +249,7 @@ inspect_repeat(struct rvp_tracker *tracker, const struct rvprof_record *record,
   } else {
     if (!rvp_data_memo_holds(table, memo, hart->state.x[memo->access.base], task))
       return inspect_any(tracker, record);
-    rvp_traffic_add(memo->traffic, &(struct rvp_traffic){memo->access.loads, memo->access.stores, 1,
-                                                         record->cycle - hart->cycle});
+    count_again(memo, record->cycle - hart->cycle);
   }
   return rvp_retire_at(tracker, hart, next, record, false);
 }
@@ -327,7 +337,7 @@ enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_
   unsigned rd = code->instruction.rd;
   if (access.addressing)
     count_access(tracker, code, &access, base_at_end(hart, block, &code->instruction, access.base),
-                 rd && block->x ? block_register(block, block->x[rd]) : 0, 0);
+                 rd && block->x ? block_register(block, block->x[rd]) : 0, 0, true);
   return RVPROF_OK;
 }
 
