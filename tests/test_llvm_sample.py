@@ -60,7 +60,7 @@ def by_profgen(elf, log):
 @pytest.fixture
 def record(programs, spike):
     def profile(elf):
-        log = run(spike, "--isa=rv32imac_zicsr", "--log-commits", elf).stderr
+        log = coremark.commit_log(spike, elf)
         programs.live("-o", elf.with_suffix(".out"), elf, input=log)
         return elf.with_suffix(".out"), log
 

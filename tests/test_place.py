@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 import pytest
-from support import coremark, firmware, replay
+from support import coremark, firmware
 from support.coremark import FAST, script_with_fast_memory
 from support.programs import run
 
@@ -46,7 +46,7 @@ class Report:
 @pytest.fixture(scope="module")
 def record(programs, spike):
     def profile(elf, *flags):
-        log = until_exit(run(spike, "--isa=rv32imac_zicsr", "--log-commits", elf).stderr, elf)
+        log = until_exit(coremark.commit_log(spike, elf), elf)
         programs.live("-o", elf.with_suffix(".out"), *flags, elf, input=log)
         return elf.with_suffix(".out"), log
 
@@ -54,7 +54,7 @@ def record(programs, spike):
 
 
 def fast_fetches(log):
-    return sum(record.pc >= FAST for record in replay.log_records(log))
+    return len(re.findall(rb": 3 0x%x" % (FAST >> 16), log))
 
 
 def fast_accesses(log):

@@ -1,6 +1,7 @@
 """Builds CoreMark, whose sources come with Ibex's package, and other firmware, by GCC or clang."""
 
 import re
+from pathlib import Path
 
 from support import firmware
 from support.programs import run
@@ -49,3 +50,9 @@ def script_with_fast_memory(folder, size):
     script = re.sub(r"(?m)}$(?!\n\Z)", "} > RAM", script)
     (folder / "fast-link.ld").write_text(f"MEMORY {{ {regions} }}\n{script}")
     return folder / "fast-link.ld"
+
+
+def commit_log(spike, elf):
+    """By way of a file, since Spike writes to standard error a few bytes at a time."""
+    run(spike, "--isa=rv32imac_zicsr", "--log-commits", f"--log={elf}.log", elf)
+    return Path(f"{elf}.log").read_bytes()
