@@ -81,7 +81,9 @@ static RVP_ALWAYS_INLINE void rvp_rewind_use(struct rvp_mover on, const struct r
   on.stack->segment = frame->segment;
   if (!RVP_UNLIKELY(sp != frame->sp || sp == RVP_UNKNOWN)) {
     on.stack->used = frame->used;
-  } else if (sp != RVP_UNKNOWN && frame->sp != RVP_UNKNOWN) {
+    return;
+  }
+  if (sp != RVP_UNKNOWN && frame->sp != RVP_UNKNOWN) {
     on.stack->used = frame->used + (int32_t)rvp_sp_growth(frame->sp, sp);
   } else if (frame->kind == RVP_FRAME_TRAP) {
     /* Millicode returns with another sp, but a handler is taken to put it back. */
