@@ -19,7 +19,9 @@ DUAL = pytest.param("cva6_2022", marks=pytest.mark.slow)
 def profile(cores, name, folder, *sources, flags="", monitor="rvprof"):
     elf = build_firmware(folder / "fw.elf", name, *sources, flags=f"-O2 {flags}")
     model = cores.model(name, monitor, optimise=CORES[name].optimise)
-    done = run(model, elf, f"+rvprof_elf={elf}", f"+rvprof_out={folder}/out", cwd=folder)
+    done = run(
+        model, elf, f"+rvprof_elf={elf}", f"+rvprof_out={folder}/out", cwd=folder, timeout=900
+    )
     output = Output(folder / "out")
     output.printed = done.stdout.decode()
     assert causes(output.json).total() == output.totals["cycles"] and not output.warnings
