@@ -1,4 +1,4 @@
-"""--data, against the `mem` fields of Spike's log, nm, and firmware whose source gives the counts."""
+"""--data, against the `mem` fields of Spike's log, nm, and counts that a source gives."""
 
 import ctypes
 import json
@@ -186,7 +186,8 @@ def retire_blocks(made_up, elf, records, ends_at_accesses):
 def register_names():
     saved = [f"s{n}" for n in range(2, 12)]
     arguments = [f"a{n}" for n in range(8)]
-    return [*"zero ra sp gp tp t0 t1 t2 s0 s1".split(), *arguments, *saved, "t3", "t4", "t5", "t6"]
+    first = ["zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"]
+    return [*first, *arguments, *saved, "t3", "t4", "t5", "t6"]
 
 
 @pytest.mark.parametrize("ends_at_accesses", [True, False])

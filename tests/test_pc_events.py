@@ -116,7 +116,7 @@ def test_too_many_waiting_events_are_counted_apart_with_a_warning(programs, tmp_
         made_up.step()
         for n in range(1030):
             raise_at(made_up, 0x1004 + 4 * n, in_flight=2000)
-        for n in range(1030):
+        for _ in range(1030):
             made_up.step()
     profile = Output(tmp_path).json
     assert (profile["totals"]["misses"], unretired(profile)) == (1024, {"misses": 6})

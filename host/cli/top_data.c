@@ -62,10 +62,11 @@ bool rvp_top_data(const struct rvp_top *top) {
   if (!profile->datum_count) return true;
   uint32_t count, *first_uses = rvp_indices(profile->datum_count);
   struct rvp_data_use *uses = rvp_data_uses(profile, &count);
-  struct rvp_text_table table = {.out_of_memory = !uses || !first_uses};
-  if (first_uses) memset(first_uses, 0xff, profile->datum_count * sizeof *first_uses);
+  bool has_memory = uses && first_uses;
+  struct rvp_text_table table = {.out_of_memory = !has_memory};
+  if (has_memory) memset(first_uses, 0xff, profile->datum_count * sizeof *first_uses);
   uint64_t whole = 0;
-  for (uint32_t i = count; !table.out_of_memory && i-- > 0;) {
+  for (uint32_t i = count; has_memory && i-- > 0;) {
     first_uses[uses[i].datum] = i;
     whole += rvp_traffic_accesses(&uses[i].traffic);
   }
@@ -73,7 +74,7 @@ bool rvp_top_data(const struct rvp_top *top) {
   rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "bytes");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "data");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "most used by");
-  for (uint32_t i = 0; !table.out_of_memory && i < profile->datum_count && i < top->rows; i++) {
+  for (uint32_t i = 0; has_memory && i < profile->datum_count && i < top->rows; i++) {
     const struct rvp_datum *datum = &profile->data[i];
     add_traffic(&table, profile, &datum->traffic, whole);
     rvp_text_table_cell(&table, datum->size ? "%" PRIu64 : "-", datum->size);

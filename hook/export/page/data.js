@@ -19,10 +19,11 @@ class DataUse {
   show(section) {
     const rows = this.report.json.data ?? [];
     this.users = element("div", { tabIndex: -1 });
+    const size = (row) => row.size || null;
     const columns = [
       this.#nameColumn((row) => row),
       ...this.#trafficColumns(rows),
-      { title: "Size", value: (row) => row.size || null, cell: (row) => formatBytes(row.size || null) },
+      { title: "Size", value: size, cell: (row) => formatBytes(size(row)) },
       {
         title: "Address",
         value: (row) => row.address && Number(row.address),
@@ -40,7 +41,8 @@ class DataUse {
     const rows = [...(this.#byFunction.get(owner.id)?.values() ?? [])];
     if (!rows.length) return null;
     const columns = [this.#nameColumn((row) => row.datum), ...this.#trafficColumns(rows)];
-    return new Table({ label: "Data touched", columns, rows, sortBy: "Share", pageSize: 8 }).element;
+    const label = "Data touched";
+    return new Table({ label, columns, rows, sortBy: "Share", pageSize: 8 }).element;
   }
 
   #showUsers(datum) {
@@ -81,7 +83,9 @@ class DataUse {
 
   // The loads and stores of custom instructions are not known.
   #trafficColumns(rows) {
-    const known = (title, field) => ({ title, value: (row) => (accessesOf(row) ? row[field] : null) });
+    const known = (title, field) => {
+      return { title, value: (row) => (accessesOf(row) ? row[field] : null) };
+    };
     const whole = rows.reduce((sum, row) => sum + accessesOf(row), 0);
     const share = shareColumn("Share", accessesOf, whole);
     const times = this.#fields().slice(3);
