@@ -6,10 +6,7 @@ import shutil
 import pytest
 from support import firmware
 from support.programs import Output, run
-
-SOURCES = firmware.FIXTURES / "spaces"
-# Calls of each program's work, and the steps of its loop, which has two instructions.
-PROGRAMS = {"alpha": (7, 100), "beta": (3, 900)}
+from support.spaces import PROGRAMS, SOURCES, build_host, build_programs
 
 
 @pytest.fixture(params=["log", "log with traps", "plugin"])
@@ -21,28 +18,6 @@ def profile(request, programs, spike, tmp_path):
         return programs.profile(tmp_path / out, elf, *arguments, *source, "--", *command)
 
     return profile
-
-
-def build_programs(folder, address, *flags, isa="rv64imac"):
-    for name, (calls, steps) in PROGRAMS.items():
-        names = [f"-DENTRY={name}_start", f"-DWORK={name}_work"]
-        sizes = [f"-DCALLS={calls}", f"-DSTEPS={steps}"]
-        target = [
-            f"-march={isa}",
-            f"-mabi={firmware.abi(isa)}",
-            "-nostdlib",
-            f"-Wl,-N,-Ttext={address:#x}",
-        ]
-        elf = folder / f"{name}.elf"
-        source = [f"-I{firmware.BOARD}", SOURCES / "program.S"]
-        run(firmware.TOOLCHAIN + "gcc", *target, *names, *sizes, *flags, *source, "-o", elf)
-        run(firmware.TOOLCHAIN + "objcopy", "-O", "binary", elf, elf.with_suffix(".bin"))
-    return [folder / f"{name}.elf" for name in PROGRAMS]
-
-
-def build_host(folder, source, isa="rv64imac"):
-    flags = f"-O2 -Wa,-I{folder}"
-    return firmware.build(folder / "fw.elf", SOURCES / source, isa=isa, flags=flags)
 
 
 def assert_ran(output, name, runs):

@@ -67,19 +67,21 @@ static uint64_t path_key(const struct rvp_function *function, unsigned parts) {
 
 static bool count_namesake(struct rvp_map *namesakes, const struct rvp_function *function) {
   for (unsigned parts = 0; parts <= PATH_PARTS; parts++) {
-    uint32_t *slot = rvp_map_slot(namesakes, (uintptr_t)function->name, path_key(function, parts));
+    uint32_t *slot =
+        rvp_map_slot(namesakes, (uintptr_t)rvp_shown_name(function), path_key(function, parts));
     if (!slot) return false;
     *slot = *slot == RVP_NONE ? 1 : *slot + 1;
   }
   return true;
 }
 
-/* Namesakes are told apart by the ends of their paths, or else by their addresses. */
+/* Namesakes are told apart by their ELFs, then by the ends of their paths, or else by their
+ * addresses. */
 static void add_name(struct rvp_text_table *table, const struct rvp_function *function,
                      const struct rvp_map *namesakes) {
   unsigned parts = 0;
-  while (parts <= PATH_PARTS &&
-         rvp_map_get(namesakes, (uintptr_t)function->name, path_key(function, parts)) != 1)
+  while (parts <= PATH_PARTS && rvp_map_get(namesakes, (uintptr_t)rvp_shown_name(function),
+                                            path_key(function, parts)) != 1)
     parts++;
   if (!parts)
     rvp_text_table_cell(table, "%s", rvp_shown_name(function));

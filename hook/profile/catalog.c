@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "profile/aliases.h"
+#include "profile/elf_names.h"
 #include "profile/merge_rows.h"
 #include "support/order.h"
 
@@ -71,18 +72,28 @@ static bool add_traits(struct rvp_profile *known, struct rvp_function *function,
 
 /* Functions that are described alike have one key. False without memory. */
 static bool make_key(struct rvp_catalog *catalog, const struct rvp_function *input,
-                     uint64_t key[2]) {
+                     const char *loaded, uint64_t key[2]) {
   const struct rvp_standing *standing = &input->standing;
   char numbers[64];
   (void)snprintf(numbers, sizeof numbers, "%d%d%d %x %x %x %x", (int)input->kind, !input->aliases,
                  rvp_has_declaration(input), input->namesake, standing->count, standing->position,
                  standing->path_parts);
-  const char *name = rvp_profile_text(catalog->profile, input->name);
+  uint32_t name = number_text(catalog, input->name);
   const char *tail = rvp_path_tail(input->file, standing->path_parts ? standing->path_parts : 1);
   uint32_t file = number_text(catalog, tail), rest = number_text(catalog, numbers);
-  key[0] = (uintptr_t)name;
+  uint32_t elf = number_text(catalog, loaded);
+  key[0] = rvp_pair(name, elf);
   key[1] = rvp_pair(file, rest);
-  return name && file != RVP_NONE && rest != RVP_NONE;
+  return name != RVP_NONE && elf != RVP_NONE && file != RVP_NONE && rest != RVP_NONE;
+}
+
+/* A function of `elf` is about to count as `function`. */
+static void note_mixing(struct rvp_profile *known, const struct rvp_function *function,
+                        uint32_t elf) {
+  if (function->elf == elf || function->kind != RVP_OUT_OF_LINE) return;
+  known->mixes_elfs |=
+      function->elf == RVP_NONE || elf == RVP_NONE ||
+      strcmp(rvp_elf_name(&known->elfs[function->elf]), rvp_elf_name(&known->elfs[elf])) != 0;
 }
 
 /* As append_function, for one that the catalog may have. */
@@ -90,11 +101,13 @@ static uint32_t add_function(struct rvp_catalog *catalog, const struct rvp_funct
                              uint32_t elf) {
   struct rvp_profile *known = catalog->profile;
   uint64_t key[2];
-  uint32_t *slot =
-      make_key(catalog, input, key) ? rvp_map_slot(&catalog->functions, key[0], key[1]) : NULL;
+  uint32_t *slot = make_key(catalog, input, rvp_loaded_name(known, elf), key)
+                       ? rvp_map_slot(&catalog->functions, key[0], key[1])
+                       : NULL;
   if (slot && *slot == RVP_NONE) *slot = append_function(known, input, elf);
   if (!slot || *slot == RVP_NONE) return RVP_NONE;
   struct rvp_function *function = &known->functions[*slot];
+  note_mixing(known, function, elf);
   if (sorts_first(known, input, elf, function) && !describe(known, function, input, elf))
     return RVP_NONE;
   return add_traits(known, function, input) ? *slot : RVP_NONE;
@@ -117,7 +130,7 @@ static bool complete_standings(struct rvp_catalog *catalog, struct rvp_function 
   for (uint32_t i = 0; i < count; i++) complete &= namesakes[i].standing.count != 0;
   for (uint32_t i = 0; ok && complete && count > 1 && i < count; i++) {
     uint64_t key[2];
-    ok = make_key(catalog, &namesakes[i], key) && rvp_map_slot(&seen, key[0], key[1]);
+    ok = make_key(catalog, &namesakes[i], "", key) && rvp_map_slot(&seen, key[0], key[1]);
     complete = seen.count > i;
   }
   rvp_map_free(&seen);
@@ -126,7 +139,11 @@ static bool complete_standings(struct rvp_catalog *catalog, struct rvp_function 
 
 static int by_name(uint32_t a, uint32_t b, const void *context) {
   const struct rvp_profile *profile = context;
-  return rvp_compare_identities(&profile->functions[a], &profile->functions[b], 0);
+  const struct rvp_function *first = &profile->functions[a], *second = &profile->functions[b];
+  int order = rvp_compare_identities(first, second, 0);
+  return order
+             ? order
+             : strcmp(rvp_loaded_name(profile, first->elf), rvp_loaded_name(profile, second->elf));
 }
 
 uint32_t *rvp_catalog_add(struct rvp_catalog *catalog, const struct rvp_profile *input) {
@@ -176,6 +193,7 @@ uint32_t *rvp_catalog_add_matched(struct rvp_catalog *catalog, const struct rvp_
   for (uint32_t i = 0; ok && i < input->function_count; i++) {
     functions[i] = functions[leaders[i]];
     struct rvp_function *function = &known->functions[functions[i]];
+    note_mixing(known, function, rvp_look_up(elfs, input->functions[i].elf));
     ok = take_name(known, function, &input->functions[i]) &&
          add_traits(known, function, &input->functions[i]);
   }

@@ -1,9 +1,9 @@
 /* Gives a function one number in any number of profiles.
  *
- * Functions share a number if they are described alike: one name, one standing among namesakes, and
- * paths that end alike, so that other addresses and other checkouts do not matter. That looks at
- * one profile at a time, so no order or grouping of the profiles changes it. match.h then finds
- * those that are the same although they are described differently. */
+ * Functions share a number if they are described alike: one name, one standing among namesakes, one
+ * loaded ELF or none, and paths that end alike, so that other addresses and other checkouts do not
+ * matter. That looks at one profile at a time, so no order or grouping of the profiles changes it.
+ * match.h then finds those that are the same although they are described differently. */
 #pragma once
 #include "profile/namesakes.h"
 

@@ -2,7 +2,9 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "profile/elf_names.h"
 #include "profile/match.h"
 #include "support/order.h"
 
@@ -27,6 +29,37 @@ static bool pair_up(struct rvp_comparison *comparison, uint32_t *const *numbers,
   return true;
 }
 
+/* The name of the one program that all of its processes ran, or NULL. */
+static const char *only_program(const struct rvp_profile *profile) {
+  const char *only = NULL;
+  for (uint32_t i = 0; i < profile->task_instance_count; i++) {
+    const char *program = profile->task_instances[i].program;
+    if (*program && only && program != only) return NULL;
+    if (*program) only = program;
+  }
+  return only;
+}
+
+static bool has_run(const struct rvp_profile *profile, const char *elf) {
+  for (uint32_t i = 0; i < profile->function_count; i++)
+    if (rvp_function_ran(&profile->functions[i]) &&
+        strcmp(rvp_loaded_name(profile, profile->functions[i].elf), elf) == 0)
+      return true;
+  return false;
+}
+
+/* Runs of one program each, as under pk, compare those two, whatever their files are called. */
+static void equate_programs(const struct rvp_comparison *comparison,
+                            struct rvp_profile *catalogued) {
+  const char *old = only_program(comparison->profiles[RVP_OLD]),
+             *new = only_program(comparison->profiles[RVP_NEW]);
+  if (!old || !new || has_run(comparison->profiles[RVP_NEW], old) ||
+      has_run(comparison->profiles[RVP_OLD], new))
+    return;
+  for (uint32_t i = 0; i < catalogued->elf_count; i++)
+    if (strcmp(rvp_elf_name(&catalogued->elfs[i]), old) == 0) catalogued->elfs[i].path = new;
+}
+
 static bool find_partners(struct rvp_comparison *comparison) {
   struct rvp_catalog catalog;
   uint32_t *numbers[RVP_SIDES] = {NULL, NULL};
@@ -36,6 +69,7 @@ static bool find_partners(struct rvp_comparison *comparison) {
     comparison->partners[side] = rvp_indices(comparison->profiles[side]->function_count);
     ok = numbers[side] && comparison->partners[side];
   }
+  if (ok) equate_programs(comparison, catalog.profile);
   uint32_t *leaders = ok ? rvp_match_functions(catalog.profile) : NULL;
   ok = leaders && pair_up(comparison, numbers, leaders, catalog.profile->function_count);
   free(leaders);

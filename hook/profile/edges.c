@@ -1,8 +1,10 @@
 #include "profile/edges.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "isa/syscalls.h"
 #include "profile/lookup.h"
 #include "profile/view.h"
 
@@ -159,19 +161,30 @@ static uint64_t hidden_calls(const struct rvp_neighbours *neighbours, uint64_t c
 static int by_number(const void *left, const void *right, void *profile) {
   const struct rvp_ecall *a = left, *b = right;
   if (a->number != b->number) return rvp_compare(a->number, b->number);
-  return rvp_compare_functions(profile, a->edge->caller, b->edge->caller);
+  int order = rvp_compare_functions(profile, a->edge->caller, b->edge->caller);
+  return order ? order : rvp_compare_functions(profile, a->edge->callee, b->edge->callee);
+}
+
+/* Reads [ecall], [ecall 64], [syscall 999] or [syscall write]. False for any other frame. */
+static bool parse_ecall(const char *name, uint32_t *number) {
+  if (strncmp(name, "[ecall", strlen("[ecall")) != 0 &&
+      strncmp(name, "[syscall ", strlen("[syscall ")) != 0)
+    return false;
+  const char *space = strchr(name, ' ');
+  *number = !space ? RVP_NONE
+            : isdigit((unsigned char)space[1])
+                ? (uint32_t)strtoul(space, NULL, 10)
+                : rvp_syscall_number(space + 1, strcspn(space + 1, "]"));
+  return true;
 }
 
 static bool list_ecalls(struct rvp_edges *edges, const struct rvp_profile *profile) {
-  static const char prefix[] = "[ecall";
   for (uint32_t i = 0; i < edges->edge_count; i++) {
     const struct rvp_function *callee = &profile->functions[edges->edges[i].callee];
-    if (callee->kind != RVP_PSEUDO || edges->edges[i].caller == RVP_NONE ||
-        strncmp(callee->name, prefix, strlen(prefix)) != 0)
+    struct rvp_ecall ecall = {.edge = &edges->edges[i]};
+    if (callee->kind != RVP_PSEUDO || ecall.edge->caller == RVP_NONE ||
+        !parse_ecall(callee->name, &ecall.number))
       continue;
-    const char *rest = callee->name + strlen(prefix);
-    struct rvp_ecall ecall = {&edges->edges[i],
-                              *rest == ' ' ? (uint32_t)strtoul(rest, NULL, 10) : RVP_NONE};
     if (!RVP_APPEND(edges->ecalls, edges->ecall_count, &ecall)) return false;
   }
   if (edges->ecalls)

@@ -29,7 +29,8 @@ struct rvp_neighbours {
   uint32_t container; /* The one such caller if it is contained, else RVP_NONE. */
 };
 
-/* The ecalls of one number that one function made: the edge's caller, calls and total. */
+/* The ecalls or system calls of one number that one function made: the edge's caller, calls and
+ * total. */
 struct rvp_ecall {
   const struct rvp_edge *edge;
   uint32_t number; /* Or RVP_NONE if it is not known. */

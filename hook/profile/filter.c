@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/breakdown.h"
 #include "profile/data.h"
 #include "profile/figures.h"
+#include "profile/filter_parts.h"
 #include "profile/history.h"
 #include "profile/load.h"
 #include "profile/locations.h"
@@ -21,7 +23,8 @@ enum { FOCUSED = 1, IGNORED = 2 };
 
 struct marks {
   unsigned char *functions, *lines, *contexts;
-  bool *tasks; /* Those that are kept. */
+  /* Those that are kept: tasks by name, tasks by program, and functions by mode and ELF. */
+  bool *tasks, *processes, *code;
 };
 
 static bool mark_functions(const struct rvp_profile *profile, const char **names, uint32_t count,
@@ -62,8 +65,13 @@ static bool mark_task(const struct rvp_profile *profile, const char *name, bool 
   return found || rvp_fail(error, "no task is named %s%s", name, rvp_suggest_text(&suggester, ""));
 }
 
+static bool chooses_tasks(const struct rvp_filter *filter) {
+  return filter->task_count || filter->program_count;
+}
+
 static bool keeps_task(const struct rvp_filter *filter, const struct marks *marks, uint32_t task) {
-  return !filter->task_count || (task != RVP_NONE && marks->tasks[task]);
+  if (task == RVP_NONE) return !chooses_tasks(filter);
+  return marks->processes[task] && (!filter->task_count || marks->tasks[task]);
 }
 
 static unsigned char location_mark(const struct rvp_profile *profile, const struct marks *marks,
@@ -87,9 +95,14 @@ static void mark_stacks(const struct rvp_profile *profile, const struct rvp_filt
     if (!keeps_hart(filter, profile->harts[context->hart].id)) marks->contexts[i] |= IGNORED;
     if (context->parent == RVP_NONE && !keeps_task(filter, marks, context->task))
       marks->contexts[i] |= IGNORED;
-    if (filter->task_count && rvp_is_interrupt_frame(&profile->functions[context->function]))
+    if (chooses_tasks(filter) && rvp_is_interrupt_frame(&profile->functions[context->function]))
       marks->contexts[i] |= IGNORED;
   }
+  /* Only now, since callees do not inherit this. */
+  for (uint32_t i = 0; i < profile->context_count; i++)
+    if (!marks->code[profile->contexts[i].function] ||
+        !rvp_keeps_mode(filter, profile->contexts[i].mode))
+      marks->contexts[i] |= IGNORED;
 }
 
 /* Keeps the samples that are wanted, and the contexts that are wanted or lead to what is. */
@@ -248,7 +261,9 @@ static bool drop_inexact(struct rvp_profile *profile, const uint64_t *calls_befo
 /* Those that no context or event is left of go. */
 static bool refigure_task_instances(struct rvp_profile *profile) {
   uint32_t *numbers = rvp_indices(profile->task_instance_count);
-  bool ok = numbers && rvp_load_figure_tasks(profile);
+  /* Threads stay only where they match their tasks both before the filter and after it. */
+  bool ok = numbers && rvp_drop_unmatched_threads(profile) && rvp_load_figure_tasks(profile) &&
+            rvp_drop_unmatched_threads(profile);
   if (ok) {
     memset(numbers, 0xff, profile->task_instance_count * sizeof *numbers);
     rvp_mark_used(profile, RVP_TASK_INSTANCES, numbers);
@@ -276,14 +291,15 @@ static void drop_last_stacks(struct rvp_profile *profile, const struct rvp_filte
     struct rvp_hart *hart = &profile->harts[i];
     unsigned mark = filter->focus_count ? 0 : FOCUSED;
     for (uint32_t j = 0; j < hart->last_depth; j++) mark |= marks->functions[hart->last_stack[j]];
-    if (mark != FOCUSED || !keeps_hart(filter, hart->id) || filter->task_count)
+    if (mark != FOCUSED || !keeps_hart(filter, hart->id) || chooses_tasks(filter) ||
+        (hart->last_depth && !marks->code[hart->last_stack[hart->last_depth - 1]]))
       hart->last_depth = 0;
   }
 }
 
 /* The history keeps or drops a task's stack whole, by the hart that it began on. A task's
  * interrupts stay, since they show why it waited. Of a focused stack, only the function's own frame
- * and those above it stay. */
+ * and those above it stay. Of a mode or an ELF, only its functions' frames do. */
 static bool drop_events(struct rvp_profile *profile, const struct rvp_filter *filter,
                         const struct marks *marks) {
   struct {
@@ -302,7 +318,8 @@ static bool drop_events(struct rvp_profile *profile, const struct rvp_filter *fi
       if (mark & FOCUSED && !lane->focused_at) lane->focused_at = lane->depth;
       if (mark & IGNORED && !lane->ignored_at) lane->ignored_at = lane->depth;
     }
-    if (lane->focused_at && !lane->ignored_at) profile->history[kept++] = event;
+    if (lane->focused_at && !lane->ignored_at && marks->code[event.function])
+      profile->history[kept++] = event;
     if (!rvp_event_closes(event.kind)) continue;
     if (lane->focused_at == lane->depth) lane->focused_at = 0;
     if (lane->ignored_at == lane->depth--) lane->ignored_at = 0;
@@ -314,11 +331,17 @@ static bool drop_events(struct rvp_profile *profile, const struct rvp_filter *fi
 
 static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *filter,
                           struct rvp_error *error) {
-  struct marks marks = {calloc(profile->function_count + 1, 1), calloc(profile->line_count + 1, 1),
+  struct marks marks = {calloc(profile->function_count + 1, 1),
+                        calloc(profile->line_count + 1, 1),
                         calloc(profile->context_count + 1, 1),
-                        calloc(profile->task_instance_count + 1, sizeof(bool))};
-  bool ok =
-      (marks.functions && marks.lines && marks.contexts && marks.tasks) || rvp_fail_memory(error);
+                        calloc(profile->task_instance_count + 1, sizeof(bool)),
+                        calloc(profile->task_instance_count + 1, sizeof(bool)),
+                        calloc(profile->function_count + 1, sizeof(bool))};
+  bool ok = (marks.functions && marks.lines && marks.contexts && marks.tasks && marks.processes &&
+             marks.code) ||
+            rvp_fail_memory(error);
+  ok = ok && rvp_choose_processes(profile, filter, marks.processes, error) &&
+       rvp_choose_code(profile, filter, marks.code, error);
   for (uint32_t i = 0; ok && i < filter->hart_count; i++)
     ok = require_hart(profile, filter->harts[i], error);
   for (uint32_t i = 0; ok && i < filter->task_count; i++)
@@ -345,6 +368,8 @@ static bool filter_stacks(struct rvp_profile *profile, const struct rvp_filter *
   free(marks.lines);
   free(marks.contexts);
   free(marks.tasks);
+  free(marks.processes);
+  free(marks.code);
   return ok;
 }
 
@@ -361,13 +386,13 @@ static void keep_peaks_of_tasks(struct rvp_profile *profile) {
 
 bool rvp_filter_apply(struct rvp_profile *profile, const struct rvp_filter *filter,
                       struct rvp_error *error) {
-  bool drops_stacks =
-      filter->focus_count || filter->ignore_count || filter->hart_count || filter->task_count;
+  bool drops_stacks = filter->focus_count || filter->ignore_count || filter->hart_count ||
+                      chooses_tasks(filter) || filter->modes || filter->elf_count;
   if (!drops_stacks && !filter->no_inlines) return true;
   rvp_profile_free(profile->unjoined);
   profile->unjoined = NULL;
   if (drops_stacks && !filter_stacks(profile, filter, error)) return false;
-  if (filter->task_count) keep_peaks_of_tasks(profile);
+  if (chooses_tasks(filter)) keep_peaks_of_tasks(profile);
   for (uint32_t i = 0; filter->no_inlines && i < profile->location_count; i++)
     profile->locations[i].line = rvp_outermost_line(profile, profile->locations[i].line);
   return rvp_prune_unused(profile) || rvp_fail_memory(error);

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "profile/breakdown.h"
 #include "profile/columns.h"
+#include "profile/elf_names.h"
 #include "profile/ending.h"
 #include "profile/history.h"
 #include "profile/json.h"
@@ -109,7 +111,11 @@ static void read_field(struct rvp_json_reader *reader, const cJSON *object, enum
                          given.name, "is not true or false");
     break;
   case RVP_AS_TEXT:
-  case RVP_AS_PATH: *(const char **)at = rvp_read_text(reader, given); return;
+  case RVP_AS_PATH:
+    *(const char **)at =
+        is_none ? rvp_profile_text(reader->profile, "") : rvp_read_text(reader, given);
+    (void)rvp_read_had_memory(reader, *(const char **)at);
+    return;
   case RVP_AS_COST: rvp_read_cost(reader, given, at); return;
   case RVP_AS_STAMP: *(struct rvp_stamp *)at = read_stamp(reader, given); return;
   case RVP_AS_LATENCY: read_latency(reader, object, at); return;
@@ -369,6 +375,19 @@ static void read_ending(struct loader *loader) {
   cJSON_Delete(item);
 }
 
+static void read_modes(struct loader *loader) {
+  struct rvp_profile *profile = loader->reader.profile;
+  cJSON *item = parse_member(loader, "context_modes");
+  const char *letters = cJSON_GetStringValue(item);
+  bool fits = letters && strspn(letters, rvp_privilege_letters) == profile->context_count &&
+              !letters[profile->context_count];
+  (void)rvp_read_check(&loader->reader, fits, "context_modes", "is not a letter for each context");
+  for (uint32_t i = 0; fits && i < profile->context_count; i++)
+    profile->contexts[i].mode =
+        (enum rvp_privilege)(strchr(rvp_privilege_letters, letters[i]) - rvp_privilege_letters);
+  cJSON_Delete(item);
+}
+
 static void read_header(struct loader *loader) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_profile *profile = reader->profile;
@@ -395,6 +414,16 @@ static void read_header(struct loader *loader) {
   read_labels(loader);
 }
 
+/* A sum of release 1 does not say whether it mixes its ELFs. */
+static void read_mixing(const struct loader *loader) {
+  struct rvp_profile *profile = loader->reader.profile;
+  profile->mixes_elfs = has_member(loader, "mixes_elfs");
+  for (uint32_t i = 1; profile->runs > 1 && !has_member(loader, "doubts") && i < profile->elf_count;
+       i++)
+    profile->mixes_elfs |=
+        strcmp(rvp_elf_name(&profile->elfs[i]), rvp_elf_name(profile->elfs)) != 0;
+}
+
 static bool read_document(struct loader *loader) {
   struct rvp_json_reader *reader = &loader->reader;
   if (!has_member(loader, "format_version"))
@@ -410,6 +439,7 @@ static bool read_document(struct loader *loader) {
   read_list(loader, "warnings", read_warning);
   if (has_member(loader, "doubts")) read_section(loader, RVP_WARNINGS);
   read_section(loader, RVP_ELFS);
+  read_mixing(loader);
   for (loader->kind = RVP_OUT_OF_LINE; loader->kind <= RVP_PSEUDO; loader->kind++)
     read_list(loader, rvp_function_lists[loader->kind], read_function);
   for (enum rvp_section_id id = RVP_HARTS; id < RVP_LINES; id++) read_section(loader, id);
@@ -419,6 +449,7 @@ static bool read_document(struct loader *loader) {
   read_list(loader, "locations", read_location);
   read_list(loader, "contexts", read_context);
   if (has_member(loader, "task_roots")) read_list(loader, "task_roots", read_task_root);
+  if (has_member(loader, "context_modes")) read_modes(loader);
   for (enum rvp_section_id id = RVP_CONTEXTS + 1; id < RVP_SECTION_COUNT; id++)
     read_section(loader, id);
   if (reader->failed) return false;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/breakdown.h"
 #include "profile/columns.h"
 #include "profile/json.h"
 #include "profile/load.h"
@@ -20,8 +21,9 @@ struct saver {
   enum rvp_section_id section; /* Being written. */
   struct rvp_columns columns;
   struct rvp_load load;
-  uint32_t *function_ids; /* In the file, functions are numbered kind by kind. */
-  const char **files;     /* Of lines. */
+  struct rvp_breakdown breakdown; /* Being written. */
+  uint32_t *function_ids;         /* In the file, functions are numbered kind by kind. */
+  const char **files;             /* Of lines. */
   uint32_t file_count;
   struct rvp_map file_ids;
   char **quoted_names; /* Of each function, as cJSON prints them. */
@@ -212,7 +214,10 @@ static void add_field(struct saver *saver, cJSON *object, const struct rvp_store
     break;
   case RVP_AS_CHOICE: item = text(field->choices[rvp_number_at(row, field)]); break;
   case RVP_AS_TEXT:
-  case RVP_AS_PATH: item = text(*(const char *const *)at); break;
+  case RVP_AS_PATH:
+    if (field->presence == RVP_IF_SET && !**(const char *const *)at) return;
+    item = text(*(const char *const *)at);
+    break;
   case RVP_AS_COST: item = cost(saver, at); break;
   case RVP_AS_STAMP: item = stamp(*(const struct rvp_stamp *)at); break;
   case RVP_AS_LATENCY: add_latency(saver, object, at); return;
@@ -248,6 +253,7 @@ static cJSON *ecall_row(struct saver *saver, uint32_t index) {
   add(saver, row, "calls", integer(ecall->edge->calls));
   add(saver, row, "cost", cost(saver, ecall->edge->total));
   add(saver, row, "number", reference(ecall->number));
+  add(saver, row, "frame", text(saver->profile->functions[ecall->edge->callee].name));
   return row;
 }
 
@@ -412,6 +418,15 @@ static void write_task_roots(struct saver *saver) {
   (void)fputc(']', saver->stream);
 }
 
+static void write_modes(const struct saver *saver) {
+  const struct rvp_profile *profile = saver->profile;
+  if (!rvp_has_modes(profile)) return;
+  (void)fputs(",\n\"context_modes\":\"", saver->stream);
+  for (uint32_t i = 0; i < profile->context_count; i++)
+    (void)fputc_unlocked(rvp_privilege_letters[profile->contexts[i].mode], saver->stream);
+  (void)fputc('"', saver->stream);
+}
+
 /* Numbers and fixed words alone, like the contexts. */
 static void write_history(struct saver *saver) {
   const struct rvp_profile *profile = saver->profile;
@@ -447,6 +462,27 @@ static void write_load(struct saver *saver) {
   write_member(saver, "load", value(rvp_load_percent(&saver->load, profile)));
 }
 
+static cJSON *part_row(struct saver *saver, uint32_t index) {
+  const struct rvp_part *part = &saver->breakdown.parts[index];
+  cJSON *row = cJSON_CreateObject();
+  add(saver, row, "name", text(part->name));
+  add(saver, row, "is_rest", cJSON_CreateBool(part->is_rest));
+  add(saver, row, "cost", cost(saver, part->cost));
+  return row;
+}
+
+/* Likewise. */
+static void write_breakdowns(struct saver *saver) {
+  static const char *const keys[RVP_ASPECTS] = {"mode_shares", "process_shares", "elf_shares"};
+  for (enum rvp_aspect aspect = 0; aspect < RVP_ASPECTS; aspect++) {
+    saver->out_of_memory |= !rvp_breakdown_build(&saver->breakdown, saver->profile, aspect,
+                                                 rvp_default_metric(saver->profile));
+    if (saver->breakdown.is_telling)
+      write_rows(saver, keys[aspect], saver->breakdown.count, part_row);
+    rvp_breakdown_free(&saver->breakdown);
+  }
+}
+
 static void write_document(struct saver *saver) {
   const struct rvp_profile *profile = saver->profile;
   cJSON *counters = cJSON_CreateArray(), *labels = cJSON_CreateObject();
@@ -463,6 +499,7 @@ static void write_document(struct saver *saver) {
   write_member(saver, "has_stack_use", cJSON_CreateBool(profile->has_stack_use));
   write_member(saver, "runs", integer(profile->runs));
   if (profile->ending) write_member(saver, "ending", text(rvp_ending_names[profile->ending]));
+  if (profile->mixes_elfs) write_member(saver, "mixes_elfs", cJSON_CreateTrue());
   write_member(saver, "labels", labels);
   write_rows(saver, "warnings", profile->warning_count, warning_row);
   write_section(saver, RVP_WARNINGS);
@@ -475,12 +512,14 @@ static void write_document(struct saver *saver) {
       write_rows(saver, "ecalls", saver->columns.edges.ecall_count, ecall_row);
   }
   write_load(saver);
+  write_breakdowns(saver);
   write_history(saver);
   write_rows(saver, "files", saver->file_count, file_row);
   write_rows(saver, "lines", profile->line_count, line_row);
   write_rows(saver, "locations", profile->location_count, location_row);
   write_contexts(saver);
   write_task_roots(saver);
+  write_modes(saver);
   for (enum rvp_section_id id = RVP_CONTEXTS + 1; id < RVP_SECTION_COUNT; id++)
     write_section(saver, id);
 }

@@ -42,6 +42,7 @@ static bool has_name(const struct rvp_function *function, const char *name) {
   if (!length) return false;
   for (uint32_t i = 0; i < function->alias_count; i++)
     if (spells(function->aliases[i], name, length)) return true;
+  if (function->qualified_name && strcmp(function->qualified_name, name) == 0) return true;
   if (function->short_name && starts_with_name(function->short_name, name, length)) return true;
   return spells(function->name, name, length) || starts_with_name(function->symbol, name, length);
 }
@@ -57,15 +58,17 @@ static bool fits(const struct rvp_function *function, const char *pattern) {
   for (uint32_t i = 0; i < function->alias_count; i++)
     if (fnmatch(pattern, function->aliases[i], 0) == 0) return true;
   return fnmatch(pattern, function->name, 0) == 0 ||
-         fnmatch(pattern, rvp_shown_name(function), 0) == 0;
+         (function->short_name && fnmatch(pattern, function->short_name, 0) == 0);
 }
 
 bool rvp_function_answers(const struct rvp_function *function, struct rvp_query query) {
   bool (*matches)(const struct rvp_function *, const char *) = query.is_pattern ? fits : has_name;
   const char *name = query.text, *colon = strchr(name, ':');
-  return matches(function, name) ||
-         (colon && path_ends_with(function->file, name, (size_t)(colon - name)) &&
-          matches(function, colon + 1));
+  if (matches(function, name)) return true;
+  size_t length = colon ? (size_t)(colon - name) : 0;
+  return (path_ends_with(function->file, name, length) ||
+          (function->elf_name && path_ends_with(function->elf_name, name, length))) &&
+         matches(function, name + length + 1);
 }
 
 static bool is_answered(const struct rvp_profile *profile, struct rvp_query query) {

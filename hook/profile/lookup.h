@@ -15,7 +15,7 @@ bool rvp_require_function(const struct rvp_profile *profile, const char *name,
                           struct rvp_query *query, struct rvp_error *error);
 
 /* By its name, its symbol or an alias, with or without C++ parameters, template arguments or a
- * clone's suffix, or as FILE:NAME. Several functions may answer. */
+ * clone's suffix, or as FILE:NAME or ELF:NAME. Several functions may answer. */
 bool rvp_function_answers(const struct rvp_function *function, struct rvp_query query);
 
 /* NULL names the default metric. Fails with the names that the profile has. */

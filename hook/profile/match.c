@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/aliases.h"
+#include "profile/elf_names.h"
 #include "support/order.h"
 
 /* A function is compared with this many others of its name at most, so that time stays linear. */
@@ -16,6 +17,7 @@ struct entry {
   const struct rvp_function *function;
   const char *name; /* The one that a profile with aliases gives it. */
   const char *base_name, *extension;
+  const struct rvp_elf *elf; /* Or NULL. */
   /* Both lead to the first entry of its set: as settled, and as the evidence on trial has it. */
   uint32_t settled, proposed;
   bool is_ambiguous; /* In the first of a proposed set. */
@@ -38,12 +40,18 @@ static bool paths_agree(const struct rvp_function *a, const struct rvp_function 
   return strcmp(rvp_path_tail(a->file, parts), rvp_path_tail(b->file, parts)) == 0;
 }
 
+static bool elfs_agree(const struct rvp_elf *a, const struct rvp_elf *b) {
+  if (!(a && a->is_loaded) && !(b && b->is_loaded)) return true;
+  return a && b && strcmp(rvp_elf_name(a), rvp_elf_name(b)) == 0;
+}
+
 /* Any two functions of one program are DIFFERENT. */
 static enum evidence weigh(const struct entry *first, const struct entry *second) {
   const struct rvp_function *a = first->function, *b = second->function;
   const struct rvp_standing *x = &a->standing, *y = &b->standing;
   bool same_base_name = strcmp(first->base_name, second->base_name) == 0;
-  if ((!same_base_name && are_files_comparable(first, second)) || !names_agree(a, b))
+  if ((!same_base_name && are_files_comparable(first, second)) || !names_agree(a, b) ||
+      !elfs_agree(first->elf, second->elf))
     return DIFFERENT;
   bool alike = rvp_has_declaration(a) == rvp_has_declaration(b), has_file = *a->file;
   uint32_t parts = x->path_parts > y->path_parts ? x->path_parts : y->path_parts;
@@ -170,6 +178,7 @@ uint32_t *rvp_match_functions(const struct rvp_profile *catalogued) {
     const struct rvp_function *function = &catalogued->functions[i];
     const char *base_name = rvp_path_tail(function->file, 1), *dot = strrchr(base_name, '.');
     entries[i] = (struct entry){function, function->name, base_name, .extension = dot ? dot : ""};
+    if (function->elf != RVP_NONE) entries[i].elf = &catalogued->elfs[function->elf];
   }
   bool ok = leaders && entries && update_names(entries, count);
   if (ok) qsort(entries, count, sizeof *entries, by_name_and_rank);

@@ -6,8 +6,10 @@
  *     file must also have one rank.
  *  2. They have one address and size, as in an ELF and its stripped copy.
  *  3. Each is the Nth of M namesakes by address, which most often is the only one.
- * Source files of different names rule a match out. Where the evidence would tie a function to two
- * that cannot be the same, it is ignored. No order of the profiles changes the result. */
+ * Source files of different names rule a match out. So do ELFs of different names, if either is
+ * loaded: many programs have a main, but firmware is the same under any name. Where the evidence
+ * would tie a function to two that cannot be the same, it is ignored. No order of the profiles
+ * changes the result. */
 #pragma once
 #include "profile/catalog.h"
 

@@ -188,6 +188,7 @@ bool rvp_merger_add(struct rvp_merger *merger, const struct rvp_profile *input,
   rvp_add_cost(&add, sum->totals, input->totals);
   bool ok = add_description(merger, &add);
   if (input->unjoined) add.input = input->unjoined;
+  sum->mixes_elfs |= add.input->mixes_elfs;
   ok = ok && add_sections(merger, &add);
   for (enum rvp_section_id id = 0; id < RVP_SECTION_COUNT; id++) free(add.numbers[id]);
   return ok || rvp_fail_memory(error);

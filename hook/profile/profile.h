@@ -17,7 +17,7 @@ enum { RVP_INSTRUCTIONS, RVP_CYCLES, RVP_FIRST_COUNTER, RVP_MAX_METRICS = RVP_FI
 enum rvp_function_kind {
   RVP_OUT_OF_LINE, /* Also 0xADDR and [unknown]. The self costs of these sum to the totals. */
   RVP_INLINED,     /* Appears only in lines. */
-  RVP_PSEUDO       /* [trap], [ecall N], [exception], [truncated] */
+  RVP_PSEUDO       /* [trap], [ecall N], [syscall NAME], [exception], [signal], [truncated] */
 };
 
 /* Where runs disagree about a function, a merge takes the later of these. */
@@ -44,6 +44,8 @@ struct rvp_function {
       *aliases; /* Its other names, sorted. NULL if from release 1, which kept none. */
   uint32_t alias_count;
   uint32_t elf; /* Or RVP_NONE. */
+  /* Either may be NULL: its ELF's base name, and "NAME (ELF)" if another ELF has its name. */
+  const char *elf_name, *qualified_name;
   uint64_t address, size;
   enum rvp_function_kind kind;
   enum rvp_category category;
@@ -126,6 +128,14 @@ struct rvp_execution {
   uint64_t executed, taken; /* Only a branch is taken, and only as far as `branches` knows. */
 };
 
+enum rvp_privilege {
+  RVP_PRIVILEGE_UNKNOWN,
+  RVP_PRIVILEGE_USER,
+  RVP_PRIVILEGE_SUPERVISOR,
+  RVP_PRIVILEGE_MACHINE,
+  RVP_PRIVILEGES
+};
+
 /* A node of the call tree. Siblings may share a function, and even a call site. */
 struct rvp_context {
   uint32_t parent;    /* An earlier context, or RVP_NONE for a root. */
@@ -135,6 +145,7 @@ struct rvp_context {
   uint64_t calls;     /* May be 0 with a cost (never seen entered), or more with none. */
   uint32_t first_sample, sample_count; /* Its self cost. */
   uint32_t task; /* In a root, one of `task_instances` if it is a task's. Otherwise RVP_NONE. */
+  enum rvp_privilege mode; /* Of its own instructions. Unknown if the run showed only one. */
 };
 
 struct rvp_elf {
@@ -142,6 +153,7 @@ struct rvp_elf {
   unsigned xlen;
   const char *arch;  /* "rv32i2p1_m2p0_zbb1p0", for objdump; or "". */
   bool is_stripped;  /* Its code ran, and no symbol table named it. */
+  bool is_loaded;    /* It is a process's program, a library or an overlay; see match.h. */
   uint32_t checksum; /* Of its code, or 0 in a profile of release 1. */
   uint64_t offset;   /* Its @OFFSET. */
 };
@@ -165,12 +177,23 @@ struct rvp_task {
 
 /* One task. Its cost is that of the stacks under its roots, without interrupts. */
 struct rvp_task_instance {
-  const char *name; /* No other task of its run has it. */
+  const char *name;    /* No other task of its run has it. */
+  const char *program; /* Of the processes whose threads share it, or "". */
   uint32_t entry;
   bool is_idle; /* It is a kernel's idle task. */
   uint64_t starts, resumes;
   uint64_t cost[RVP_MAX_METRICS];
   uint64_t peak_stack;
+};
+
+/* One thread of one process. Its stacks are those of a task, which all of the program's runs share.
+ * A dynamic loader's start-up has another task, but is part of the thread's cost. */
+struct rvp_thread {
+  const char *program;
+  uint32_t process; /* Among the program's, from 1. 0 stands for all that found no room. */
+  uint32_t number;  /* In its process, from 1; or 0 likewise. */
+  uint32_t task;
+  uint64_t cost[RVP_FIRST_COUNTER]; /* Without interrupts. */
 };
 
 /* The function that traps enter, looking through a vector table's jump. */
@@ -277,6 +300,7 @@ struct rvp_profile {
   bool has_branches;  /* Every run kept `branches` and `targets`. */
   bool has_data;      /* Every run had --data. */
   bool has_causes;    /* Every run had cycles, and kept `stalls`. */
+  bool mixes_elfs;    /* It is a sum that has joined functions of ELFs with different names. */
   uint32_t metric_count;
   const char *metric_names[RVP_MAX_METRICS];
   uint64_t totals[RVP_MAX_METRICS];
@@ -307,6 +331,9 @@ struct rvp_profile {
 
   struct rvp_execution *executions; /* Only in a sum of several ELFs. */
   uint32_t execution_count;
+
+  struct rvp_thread *threads;
+  uint32_t thread_count;
 
   struct rvp_unretired *unretired; /* Only of counters that have any. */
   uint32_t unretired_count;
@@ -377,6 +404,7 @@ static inline uint64_t rvp_unretired_events(const struct rvp_profile *profile, u
 }
 
 static inline const char *rvp_shown_name(const struct rvp_function *function) {
+  if (function->qualified_name) return function->qualified_name;
   return function->short_name ? function->short_name : function->name;
 }
 

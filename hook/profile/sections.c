@@ -39,6 +39,12 @@ static void check_task_instance(struct rvp_json_reader *reader, const void *row)
                          "exceeds the totals");
 }
 
+static void check_thread(struct rvp_json_reader *reader, const void *row) {
+  const uint64_t *cost = ((const struct rvp_thread *)row)->cost, *totals = reader->profile->totals;
+  for (uint32_t i = 0; i < RVP_FIRST_COUNTER; i++)
+    (void)rvp_read_check(reader, cost[i] <= totals[i], "cost", "exceeds the totals");
+}
+
 static void check_branch(struct rvp_json_reader *reader, const void *row) {
   const struct rvp_branch *branch = row;
   (void)rvp_read_check(reader, branch->taken <= branch->executed, "taken", "exceeds executed");
@@ -66,7 +72,11 @@ int rvp_longest_first(const void *a, const void *b) {
                                            : rvp_compare(first->function, second->function);
 }
 
-static int by_rank(const void *a, const void *b) { return rvp_compare_ranks(a, b); }
+static int by_rank(const void *a, const void *b) {
+  const struct rvp_function *first = a, *second = b;
+  int order = rvp_compare_ranks(first, second);
+  return order ? order : rvp_compare(first->elf, second->elf);
+}
 
 const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
     [RVP_LABELS] = {ROWS(labels, label_count), .filter = RVP_KEPT, .has_own_merge = true,
@@ -87,6 +97,7 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                       {"xlen", AT(elf, xlen), RVP_AS_COUNT, RVP_KEY},
                       {"checksum", AT(elf, checksum), RVP_AS_ADDRESS, RVP_KEY, RVP_IF_SET},
                       {"offset", AT(elf, offset), RVP_AS_ADDRESS, RVP_KEY, RVP_IF_SET},
+                      {"loaded", AT(elf, is_loaded), RVP_AS_FLAG, RVP_KEY, RVP_IF_SET},
                       /* Builds without an id may differ in these alone. */
                       {"arch", AT(elf, arch), RVP_AS_TEXT, RVP_GREATEST},
                       {"stripped", AT(elf, is_stripped), RVP_AS_FLAG, RVP_GREATEST, RVP_IF_SET})},
@@ -135,17 +146,27 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                              {"cause", AT(trap_cause, cause), RVP_AS_COUNT, RVP_KEY},
                              {"count", AT(trap_cause, count), RVP_AS_COUNT, RVP_SUM},
                              {"latency", AT(trap_cause, latency), RVP_AS_LATENCY, RVP_SUM})},
-    [RVP_TASK_INSTANCES] = {"task_instances", ROWS(task_instances, task_instance_count),
-                            .filter = RVP_KEPT, .is_optional = true, .check = check_task_instance,
-                            FIELDS(
-                                {"name", AT(task_instance, name), RVP_AS_TEXT, RVP_KEY},
-                                {"entry", AT(task_instance, entry), TO(RVP_FUNCTIONS), RVP_KEY},
-                                {"is_idle", AT(task_instance, is_idle), RVP_AS_FLAG, RVP_GREATEST},
-                                {"starts", AT(task_instance, starts), RVP_AS_COUNT, RVP_SUM},
-                                {"resumes", AT(task_instance, resumes), RVP_AS_COUNT, RVP_SUM},
-                                {"cost", AT(task_instance, cost), RVP_AS_COST, RVP_SUM},
-                                {"peak_stack", AT(task_instance, peak_stack), RVP_AS_COUNT,
-                                 RVP_GREATEST, RVP_NEEDS_STACK_USE})},
+    [RVP_TASK_INSTANCES] =
+        {"task_instances", ROWS(task_instances, task_instance_count), .filter = RVP_KEPT,
+         .is_optional = true, .check = check_task_instance,
+         FIELDS({"name", AT(task_instance, name), RVP_AS_TEXT, RVP_KEY},
+                {"entry", AT(task_instance, entry), TO(RVP_FUNCTIONS), RVP_KEY},
+                {"program", AT(task_instance, program), RVP_AS_TEXT, RVP_KEY, RVP_IF_SET},
+                {"is_idle", AT(task_instance, is_idle), RVP_AS_FLAG, RVP_GREATEST},
+                {"starts", AT(task_instance, starts), RVP_AS_COUNT, RVP_SUM},
+                {"resumes", AT(task_instance, resumes), RVP_AS_COUNT, RVP_SUM},
+                {"cost", AT(task_instance, cost), RVP_AS_COST, RVP_SUM},
+                {"peak_stack", AT(task_instance, peak_stack), RVP_AS_COUNT, RVP_GREATEST,
+                 RVP_NEEDS_STACK_USE})},
+    [RVP_THREADS] =
+        {"threads", ROWS(threads, thread_count), .filter = RVP_KEPT, .is_optional = true,
+         .check = check_thread,
+         FIELDS({"program", AT(thread, program), RVP_AS_TEXT, RVP_KEY},
+                {"process", AT(thread, process), RVP_AS_COUNT, RVP_KEY},
+                {"thread", AT(thread, number), RVP_AS_COUNT, RVP_KEY},
+                {"task", AT(thread, task), TO(RVP_TASK_INSTANCES), RVP_KEY},
+                {"instructions", AT(thread, cost[RVP_INSTRUCTIONS]), RVP_AS_COUNT, RVP_SUM},
+                {"cycles", AT(thread, cost[RVP_CYCLES]), RVP_AS_COUNT, RVP_SUM, RVP_NEEDS_CYCLES})},
     [RVP_INTERRUPTS_OFF] =
         {"interrupts_off", ROWS(interrupts_off, interrupts_off_count),
          .filter = RVP_KEPT_WITH_FUNCTION, KNOWN_IF(has_masking), .compare = rvp_longest_first,
@@ -222,6 +243,7 @@ const struct rvp_section rvp_sections[RVP_SECTION_COUNT] = {
                 {"function", AT(context, function), TO(RVP_FUNCTIONS), RVP_KEY, .place = 2},
                 {"call_site", AT(context, call_site), TO(RVP_LOCATIONS), RVP_KEY, RVP_OR_NONE,
                  .place = 3},
+                {AT(context, mode), RVP_AS_CHOICE, RVP_KEY},
                 {"calls", AT(context, calls), RVP_AS_COUNT, RVP_SUM, .place = 5})},
     [RVP_BRANCHES] = {"branches", ROWS(branches, branch_count), .filter = RVP_KEPT,
                       KNOWN_IF(has_branches), .check = check_branch,

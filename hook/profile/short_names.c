@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
+#include "profile/elf_names.h"
 #include "support/short_name.h"
 
 static bool propose(struct rvp_profile *profile, bool *has_any) {
   for (uint32_t i = 0; i < profile->function_count; i++) {
     struct rvp_function *function = &profile->functions[i];
-    function->short_name = NULL;
+    function->short_name = function->elf_name = function->qualified_name = NULL;
     if (function->name == function->symbol || !*function->symbol) continue; /* Never mangled. */
     char *text = rvp_short_name(function->name);
     const char *kept = text ? rvp_profile_text(profile, text) : NULL;
@@ -48,6 +49,7 @@ bool rvp_shorten_names(struct rvp_profile *const *profiles, size_t count) {
   for (size_t i = 0; ok && has_any && i < count; i++)
     ok = count_meanings(profiles[i], &seen, &meanings);
   for (size_t i = 0; ok && has_any && i < count; i++) withdraw_ambiguous(profiles[i], &meanings);
+  for (size_t i = 0; ok && i < count; i++) ok = rvp_qualify_names(profiles[i]);
   rvp_map_free(&seen);
   rvp_map_free(&meanings);
   return ok;

@@ -124,6 +124,37 @@ static void add_traps(struct lister *lister) {
   lister->subject = "";
 }
 
+static void add_part(struct lister *lister, enum rvp_aspect aspect, const struct rvp_part *part,
+                     bool is_headline) {
+  const struct rvp_profile *profile = lister->profile;
+  char *subject;
+  if (asprintf(&subject, "[%s %s]", rvp_aspect_names[aspect], part->name) < 0) {
+    lister->out_of_memory = true;
+    return;
+  }
+  lister->subject = subject;
+  uint32_t usual = rvp_default_metric(profile);
+  for (uint32_t metric = 0; metric < profile->metric_count; metric++)
+    add(lister, profile->metric_names[metric],
+        integer(part->cost[metric], rvp_has_metric(profile, metric)),
+        is_headline && metric == usual);
+  add(lister, "share", rvp_quotient(100 * (double)part->cost[usual], profile->totals[usual]),
+      false);
+  lister->subject = "";
+  free(subject);
+}
+
+static void add_parts(struct lister *lister, enum rvp_aspect aspect) {
+  struct rvp_breakdown breakdown;
+  lister->timings->first_of_aspect[aspect] = lister->timings->count;
+  lister->out_of_memory |=
+      !rvp_breakdown_build(&breakdown, lister->profile, aspect, RVP_INSTRUCTIONS);
+  for (uint32_t i = 0; i < breakdown.count; i++)
+    if (!breakdown.parts[i].is_rest)
+      add_part(lister, aspect, &breakdown.parts[i], breakdown.is_telling);
+  rvp_breakdown_free(&breakdown);
+}
+
 /* Variables of one name count together. */
 static void add_datum(struct lister *lister, const struct rvp_datum *datum) {
   const struct {
@@ -161,6 +192,7 @@ bool rvp_timings_build(struct rvp_timings *timings, const struct rvp_profile *pr
     for (uint32_t i = 0; profile->task_instance_count && i < load.count; i++)
       add_share(&lister, &load, i);
     add_traps(&lister);
+    for (enum rvp_aspect aspect = 0; aspect < RVP_ASPECTS; aspect++) add_parts(&lister, aspect);
     timings->first_of_data = timings->count;
     for (uint32_t i = 0; i < profile->datum_count; i++) add_datum(&lister, &profile->data[i]);
   }

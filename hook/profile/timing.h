@@ -1,6 +1,7 @@
-/* The figures of tasks, trap causes, request lines and data, under the names that budgets and diffs
- * share. */
+/* The figures of tasks, trap causes, request lines, modes, processes, ELFs and data, under the
+ * names that budgets and diffs share. */
 #pragma once
+#include "profile/breakdown.h"
 #include "profile/columns.h"
 
 /* Zeroed, it is empty. */
@@ -12,6 +13,8 @@ struct rvp_timings {
     bool is_headline; /* Worth a row in a diff. */
   } *items;
   uint32_t count;
+  /* Those of each aspect stand together, and the last ends where those of --data begin. */
+  uint32_t first_of_aspect[RVP_ASPECTS];
   uint32_t first_of_data;    /* Those of --data come last. */
   bool has_all_causes;       /* So a cause that is not listed never happened. */
   struct rvp_profile *texts; /* Owns the subjects and the fields. */

@@ -21,7 +21,7 @@ static bool add_timings(struct rvp_timing_changes *changes,
   struct rvp_timings old, new = {0};
   bool ok = rvp_timings_build(&old, comparison->profiles[RVP_OLD]) &&
             rvp_timings_build(&new, comparison->profiles[RVP_NEW]);
-  for (uint32_t i = 0; ok && i < new.count; i++) {
+  for (uint32_t i = 0; ok && i < *new.first_of_aspect; i++) {
     const struct rvp_timing *now = &new.items[i];
     const struct rvp_timing *before = rvp_timings_find(&old, now->subject, now->field);
     if (before && now->is_headline)
@@ -52,7 +52,7 @@ static bool add_functions(struct rvp_timing_changes *changes,
       const struct rvp_function *function = &new.profile->functions[i];
       if (partner != RVP_NONE &&
           (!is_elapsed || was_held_up(function) || was_held_up(&old.profile->functions[partner])))
-        ok = add(changes, function->name, fields[field],
+        ok = add(changes, rvp_shown_name(function), fields[field],
                  rvp_columns_value(&old, old_column, partner),
                  rvp_columns_value(&new, new_column, i));
     }
@@ -115,6 +115,50 @@ bool rvp_data_changes_find(struct rvp_timing_changes *changes,
   for (int side = 0; side < RVP_SIDES; side++) rvp_timings_free(&timings[side]);
   if (changes->count)
     qsort(changes->items, changes->count, sizeof *changes->items, by_falling_size);
+  return ok;
+}
+
+static uint32_t end_of(const struct rvp_timings *timings, enum rvp_aspect aspect) {
+  return aspect + 1 < RVP_ASPECTS ? timings->first_of_aspect[aspect + 1] : timings->first_of_data;
+}
+
+/* A part that one run lacks cost it nothing, unless that run has no parts of the aspect at all. */
+static bool add_parts(struct rvp_timing_changes *changes, const struct rvp_timings *timings,
+                      enum rvp_aspect aspect, const char *metric) {
+  static const struct rvp_value none = {RVP_INTEGER, true, .integer = 0};
+  bool is_telling = false, ok = true;
+  for (int side = 0; side < RVP_SIDES; side++) {
+    uint32_t first = timings[side].first_of_aspect[aspect], end = end_of(&timings[side], aspect);
+    if (first == end) return true;
+    for (uint32_t i = first; i < end; i++) is_telling |= timings[side].items[i].is_headline;
+  }
+  uint32_t first = changes->count;
+  for (int side = 0; is_telling && side < RVP_SIDES; side++) {
+    for (uint32_t i = timings[side].first_of_aspect[aspect];
+         ok && i < end_of(&timings[side], aspect); i++) {
+      const struct rvp_timing *own = &timings[side].items[i];
+      if (strcmp(own->field, metric) != 0) continue;
+      const struct rvp_timing *other = rvp_timings_find(&timings[!side], own->subject, metric);
+      if (side == RVP_NEW)
+        ok = add(changes, own->subject, metric, other ? other->value : none, own->value);
+      else if (!other)
+        ok = add(changes, own->subject, metric, own->value, none);
+    }
+  }
+  if (changes->count > first)
+    qsort(changes->items + first, changes->count - first, sizeof *changes->items, by_falling_size);
+  return ok;
+}
+
+bool rvp_part_changes_find(struct rvp_timing_changes *changes,
+                           const struct rvp_comparison *comparison) {
+  const struct rvp_profile *new = comparison->profiles[RVP_NEW];
+  struct rvp_timings timings[RVP_SIDES] = {0};
+  bool ok = rvp_timings_build(&timings[RVP_OLD], comparison->profiles[RVP_OLD]) &&
+            rvp_timings_build(&timings[RVP_NEW], new);
+  for (enum rvp_aspect aspect = 0; ok && aspect < RVP_ASPECTS; aspect++)
+    ok = add_parts(changes, timings, aspect, new->metric_names[comparison->metrics[RVP_NEW]]);
+  for (int side = 0; side < RVP_SIDES; side++) rvp_timings_free(&timings[side]);
   return ok;
 }
 

@@ -21,4 +21,8 @@ bool rvp_timing_changes_find(struct rvp_timing_changes *changes,
 bool rvp_data_changes_find(struct rvp_timing_changes *changes,
                            const struct rvp_comparison *comparison);
 
+/* The same for modes, then processes, then ELFs, in the compared metric. */
+bool rvp_part_changes_find(struct rvp_timing_changes *changes,
+                           const struct rvp_comparison *comparison);
+
 void rvp_timing_changes_free(struct rvp_timing_changes *changes);

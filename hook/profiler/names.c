@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "code/syscalls.h"
 #include "image/demangle.h"
+#include "isa/syscalls.h"
 
 uint64_t rvp_nameless_entry(const struct rvp_tracker *tracker, uint32_t function) {
   uint32_t index = function - rvp_bracketed(&tracker->codes, RVP_BRACKETED_COUNT);

@@ -57,6 +57,7 @@ static bool add_elfs(struct rvp_symbolizer *symbolizer) {
                           rvp_profile_text(profile, file->build_id),
                           file->isa.xlen,
                           rvp_profile_text(profile, file->isa.arch ? file->isa.arch : ""),
+                          .is_loaded = rvp_is_loaded(symbolizer->tracker, i),
                           .checksum = rvp_image_checksum(symbolizer->image, i),
                           .offset = rvp_image_offset(symbolizer->image, i)};
     if (!elf.path || !elf.arch || !elf.build_id ||
@@ -167,7 +168,8 @@ static bool fill(struct rvp_symbolizer *symbolizer) {
   const struct rvp_tracker *tracker = symbolizer->tracker;
   if (!describe_run(tracker, symbolizer->profile) || !add_elfs(symbolizer) ||
       !add_harts(symbolizer) || !add_code(symbolizer) || !rvp_snapshot_time(symbolizer) ||
-      !rvp_snapshot_history(symbolizer) || symbolizer->failed)
+      !rvp_snapshot_history(symbolizer) || !rvp_snapshot_processes(symbolizer) ||
+      symbolizer->failed)
     return false;
   for (uint32_t function = 0; function < rvp_function_count(&tracker->codes); function++)
     if (!add_function_figures(symbolizer, function)) return false;

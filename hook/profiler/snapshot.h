@@ -34,6 +34,12 @@ bool rvp_snapshot_latency(const struct rvp_tracker *tracker,
 
 bool rvp_snapshot_history(struct rvp_symbolizer *symbolizer);
 
+/* Adds the threads, and each task's program. No task may be added later. */
+bool rvp_snapshot_processes(struct rvp_symbolizer *symbolizer);
+
+/* Whether one of the image's files is a process's program, a library or an overlay. */
+bool rvp_is_loaded(const struct rvp_tracker *tracker, uint32_t index);
+
 /* Ranks each function among its namesakes in the ELFs. The functions must be there. */
 bool rvp_snapshot_namesakes(const struct rvp_symbolizer *symbolizer);
 

@@ -4,12 +4,19 @@
 #include <string.h>
 
 #include "image/source.h"
-#include "profile/namesakes.h"
+#include "profile/elf_names.h"
 #include "profiler/snapshot.h"
 #include "support/order.h"
 
-static int by_name(uint32_t a, uint32_t b, const void *image) {
-  return strcmp(rvp_image_symbol(image, a)->name, rvp_image_symbol(image, b)->name);
+/* A loaded ELF is a program to itself, so that its ranks do not depend on what else was given. */
+static int by_name(uint32_t a, uint32_t b, const void *context) {
+  const struct rvp_symbolizer *symbolizer = context;
+  const struct rvp_symbol *first = rvp_image_symbol(symbolizer->image, a),
+                          *second = rvp_image_symbol(symbolizer->image, b);
+  int order = strcmp(first->name, second->name);
+  if (order || first->file == second->file) return order;
+  return strcmp(rvp_loaded_name(symbolizer->profile, symbolizer->elfs[first->file]),
+                rvp_loaded_name(symbolizer->profile, symbolizer->elfs[second->file]));
 }
 
 /* Inner labels rank after all functions, so that they move no function's rank. */
@@ -68,11 +75,14 @@ static bool withdraw_partial_standings(struct rvp_profile *profile) {
 }
 
 bool rvp_snapshot_namesakes(const struct rvp_symbolizer *symbolizer) {
-  uint32_t count = rvp_image_symbol_count(symbolizer->image);
-  uint32_t *order = rvp_order(count, by_name, symbolizer->image);
+  uint32_t all = rvp_image_symbol_count(symbolizer->image), count = 0, *order = rvp_indices(all);
   bool ok = order;
+  for (uint32_t i = 0; ok && i < all; i++)
+    if (symbolizer->elfs[rvp_image_symbol(symbolizer->image, i)->file] != RVP_NONE)
+      order[count++] = i;
+  if (ok) rvp_sort_indices(order, count, by_name, symbolizer);
   for (uint32_t first = 0, end = 0; ok && first < count; first = end) {
-    while (end < count && by_name(order[first], order[end], symbolizer->image) == 0) end++;
+    while (end < count && by_name(order[first], order[end], symbolizer) == 0) end++;
     ok = rank_group(symbolizer, order + first, end - first);
   }
   free(order);

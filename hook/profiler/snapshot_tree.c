@@ -99,6 +99,11 @@ static bool add_context(struct copier *copier, const struct copied_node *parent,
   return RVP_APPEND(copier->profile->contexts, copier->profile->context_count, &context);
 }
 
+static enum rvp_privilege privilege_of(enum rvp_mode mode) {
+  if (mode == RVP_USER_MODE) return RVP_PRIVILEGE_USER;
+  return mode == RVP_SUPERVISOR_MODE ? RVP_PRIVILEGE_SUPERVISOR : RVP_PRIVILEGE_MACHINE;
+}
+
 static bool copy_node(struct copier *copier, uint32_t index) {
   const struct rvp_tracker *tracker = copier->tracker;
   const struct rvp_node *node = rvp_node_at(&tracker->counters, index);
@@ -107,6 +112,8 @@ static bool copy_node(struct copier *copier, uint32_t index) {
                                           rvp_node_at(&tracker->counters, node->parent)->function);
   if (!add_context(copier, parent, node->function, call_site, node->calls)) return false;
   copied->context = copier->profile->context_count - 1;
+  if (tracker->rules.has_lower_modes)
+    copier->profile->contexts[copied->context].mode = privilege_of(node->mode);
   if (node->depth == 1)
     copier->profile->contexts[copied->context].task =
         rvp_symbolize_task(copier->symbolizer, node->key);

@@ -6,6 +6,7 @@
 #include "image/demangle.h"
 #include "image/origin.h"
 #include "profile/aliases.h"
+#include "profile/elf_names.h"
 #include "profiler/names.h"
 
 static uint32_t give_up(struct rvp_symbolizer *symbolizer) {
@@ -113,7 +114,10 @@ static uint32_t inlined_function(struct rvp_symbolizer *symbolizer,
                                  const struct rvp_declaration *declaration, uint32_t elf) {
   const char *symbol = rvp_profile_text(symbolizer->profile, declaration->symbol);
   const char *file = rvp_profile_text(symbolizer->profile, declaration->file);
-  uint32_t *slot = rvp_map_slot(&symbolizer->inlined, (uintptr_t)symbol, (uintptr_t)file);
+  /* Each loaded ELF has its own copy. No pointer needs the upper bits. */
+  uint64_t owner = *rvp_loaded_name(symbolizer->profile, elf) ? (uint64_t)elf + 1 : 0;
+  uint32_t *slot =
+      rvp_map_slot(&symbolizer->inlined, (uintptr_t)symbol ^ owner << 48, (uintptr_t)file);
   if (!symbol || !file || !slot) return give_up(symbolizer);
   if (*slot != RVP_NONE) return *slot;
   struct rvp_declaration classed = *declaration;

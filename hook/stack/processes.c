@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "code/syscalls.h"
+#include "isa/syscalls.h"
 #include "stack/registers.h"
 #include "stack/tasks.h"
 #include "stack/traps.h"

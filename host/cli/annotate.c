@@ -8,6 +8,7 @@
 #include "cli/selection.h"
 #include "export/source_files.h"
 #include "export/summary.h"
+#include "profile/elf_names.h"
 #include "profile/locations.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
@@ -180,6 +181,19 @@ static bool print_source(struct annotation *annotation) {
   return rvp_text_table_print(&table, rvp_style_of(stdout), stdout);
 }
 
+/* Loaded ELFs share addresses, so each has its own entries. */
+static uint64_t space_of(const struct rvp_profile *profile, uint32_t function) {
+  return rvp_hash_text(rvp_loaded_name(profile, profile->functions[function].elf));
+}
+
+static uint32_t callee_at(const struct annotation *annotation, uint32_t location, uint64_t target) {
+  const struct rvp_profile *profile = annotation->profile;
+  uint32_t holder =
+      profile->lines[rvp_outermost_line(profile, profile->locations[location].line)].function;
+  uint32_t callee = rvp_map_get(&annotation->entries, target, space_of(profile, holder));
+  return callee != RVP_NONE ? callee : rvp_map_get(&annotation->entries, target, rvp_hash_text(""));
+}
+
 static void add_instruction(struct rvp_text_table *table, const struct annotation *annotation,
                             uint32_t index) {
   const struct rvp_location *location = &annotation->profile->locations[index];
@@ -197,7 +211,7 @@ static void add_instruction(struct rvp_text_table *table, const struct annotatio
       rvp_text_table_cell(table, "%s", decoded->mnemonic);
   } else {
     uint64_t target = location->address + (uint64_t)(int64_t)decoded->offset;
-    uint32_t callee = rvp_map_get(&annotation->entries, target, 0);
+    uint32_t callee = callee_at(annotation, index, target);
     bool named = callee != RVP_NONE;
     rvp_text_table_cell(table, "%-7s %s%" PRIx64 "%s%s%s", decoded->mnemonic, decoded->operands,
                         target, named ? " <" : "",
@@ -318,7 +332,7 @@ static bool print_function(struct annotation *annotation, uint32_t index) {
   const struct rvp_function *function = &profile->functions[index];
   uint32_t metric = annotation->metric;
   gather(annotation, index);
-  printf("%s", function->name);
+  rvp_print_full_name(function, stdout);
   if (*function->file) printf(" (%s)", function->file);
   if (function->kind == RVP_INLINED)
     printf(", where inlined: %" PRIu64, annotation->sum[metric]);
@@ -343,7 +357,8 @@ static bool prepare(struct annotation *annotation) {
   if (!annotation->costs || !annotation->outcomes || !annotation->locations) return false;
   for (uint32_t i = 0; i < profile->function_count; i++) {
     if (profile->functions[i].kind != RVP_OUT_OF_LINE) continue;
-    uint32_t *slot = rvp_map_slot(&annotation->entries, profile->functions[i].address, 0);
+    uint32_t *slot =
+        rvp_map_slot(&annotation->entries, profile->functions[i].address, space_of(profile, i));
     if (!slot) return false;
     *slot = i;
   }

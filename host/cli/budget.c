@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "profile/catalog.h"
+#include "profile/elf_names.h"
 #include "profile/ending.h"
 #include "profile/lookup.h"
 #include "support/suggest.h"
@@ -237,7 +238,7 @@ static bool measure_baseline(const struct rvp_budget *budget, const struct rvp_a
 }
 
 void rvp_print_function(const struct rvp_function *function) {
-  printf("%s", function->name);
+  rvp_print_full_name(function, stdout);
   if (*function->file) printf(" (%s)", rvp_path_tail(function->file, 2));
 }
 
@@ -317,7 +318,8 @@ static bool is_timing(const struct rvp_budget *budget, const struct rvp_timings 
   return false;
 }
 
-/* The tasks, causes or data that match a pattern, as in "[task net*]". False if there are none. */
+/* The tasks, causes, parts or data that match a pattern, as in "[task net*]". False if there are
+ * none. */
 static bool judge_tasks(const struct rvp_budget *budget, struct rvp_audit *audit, bool *ok,
                         struct rvp_error *error) {
   const struct rvp_timings *timings = audit->timings[RVP_NEW];
@@ -340,8 +342,8 @@ static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *aud
   if (!budget->subject) return judge(budget, audit, (struct subject){WHOLE_RUN, 0}, error);
   uint32_t hart = find_hart(audit->columns[RVP_NEW]->profile, budget->subject);
   if (hart != RVP_NONE) return judge(budget, audit, (struct subject){HART, hart}, error);
-  if (fnmatch("\\[@(task|interrupt|exception|variable|stack|page) *]", budget->subject,
-              FNM_EXTMATCH) != 0)
+  if (fnmatch("\\[@(task|interrupt|exception|variable|stack|page|mode|process|elf) *]",
+              budget->subject, FNM_EXTMATCH) != 0)
     return judge_functions(budget, audit, error);
   bool ok = true;
   if (judge_tasks(budget, audit, &ok, error)) return ok;
@@ -349,6 +351,8 @@ static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *aud
   for (uint32_t i = 0; i < timings->count; i++)
     if (!i || timings->items[i].subject != timings->items[i - 1].subject)
       rvp_suggest_offer(&near, timings->items[i].subject);
+  if (fnmatch("\\[@(mode|process|elf) *]", budget->subject, FNM_EXTMATCH) == 0)
+    return rvp_fail(error, "nothing is known to have run there%s", rvp_suggest_text(&near, ""));
   bool is_data = fnmatch("\\[@(variable|stack|page) *]", budget->subject, FNM_EXTMATCH) == 0;
   if (is_data && !audit->columns[RVP_NEW]->profile->has_data)
     return rvp_fail(error, "it has no data; each run needs --data for that");

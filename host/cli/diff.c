@@ -81,10 +81,12 @@ static int compare(const struct rvp_arguments *arguments, struct rvp_comparison 
   char *old = rvp_printable(paths[RVP_OLD]), *new = rvp_printable(paths[RVP_NEW]);
   struct rvp_diff_report report = {comparison, {old, new}, .rows = rows};
   bool ok = old && new && rvp_comparison_build(comparison) &&
+                    rvp_part_changes_find(&report.parts, comparison) &&
                     rvp_timing_changes_find(&report.timings, comparison) &&
                     rvp_data_changes_find(&report.data, comparison)
                 ? write_report(&report, format, rvp_flag_value(arguments, "out"), &error)
                 : rvp_fail_memory(&error);
+  rvp_timing_changes_free(&report.parts);
   rvp_timing_changes_free(&report.timings);
   rvp_timing_changes_free(&report.data);
   rvp_comparison_free(comparison);

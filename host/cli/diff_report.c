@@ -146,6 +146,7 @@ static int by_falling_change(uint32_t a, uint32_t b, const void *comparison) {
   return rvp_compare(cause_change(comparison, b), cause_change(comparison, a));
 }
 
+static const char parts_title[] = "Modes, processes and ELFs";
 static const char causes_title[] = "Cycles by cause, inferred from the instructions that retired";
 
 /* One for each cause whose cycles changed, largest change first. Returns how many. */
@@ -262,6 +263,7 @@ bool rvp_diff_write_text(const struct rvp_diff_report *report, struct rvp_style 
   for (uint32_t i = 0, rows = total_rows(report->comparison, totals); i < rows; i++)
     add_row(&table, &totals[i], RVP_LENGTH(total_columns));
   bool ok = rvp_text_table_print(&table, style, stream) &&
+            write_text_figures(report, parts_title, &report->parts, style, stream) &&
             write_text_causes(report->comparison, style, stream);
   for (size_t kind = 0; ok && kind < RVP_LENGTH(section_titles); kind++)
     ok = write_text_section(report, kind, style, stream);
@@ -368,6 +370,7 @@ void rvp_diff_write_markdown(const struct rvp_diff_report *report, FILE *stream)
       (void)fputc('\n', stream);
     }
   }
+  write_markdown_figures(report, parts_title, &report->parts, stream);
   write_markdown_causes(comparison, stream);
   for (size_t kind = 0; kind < RVP_LENGTH(section_titles); kind++)
     write_markdown_section(report, kind, stream);

@@ -7,7 +7,7 @@ struct rvp_diff_report {
   const struct rvp_comparison *comparison;
   const char *titles[RVP_SIDES]; /* Printable. */
   uint32_t rows;                 /* At most, of each kind of change. */
-  struct rvp_timing_changes timings, data;
+  struct rvp_timing_changes parts, timings, data;
 };
 
 /* False without memory. */

@@ -1,9 +1,11 @@
 #include "cli/selection.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "cli/mnemonics.h"
 #include "options/values.h"
+#include "profile/breakdown.h"
 #include "profile/json.h"
 #include "profile/lookup.h"
 
@@ -12,10 +14,29 @@ int rvp_read_filter(const struct rvp_arguments *arguments, struct rvp_filter *fi
   struct rvp_words ignore = rvp_flag_values(arguments, "ignore");
   struct rvp_words harts = rvp_flag_values(arguments, "hart");
   struct rvp_words tasks = rvp_flag_values(arguments, "task");
-  *filter = (struct rvp_filter){
-      focus.items, ignore.items, NULL,
-      tasks.items, focus.count,  ignore.count,
-      0,           tasks.count,  .no_inlines = rvp_flag_value(arguments, "no-inlines")};
+  struct rvp_words programs = rvp_flag_values(arguments, "process");
+  struct rvp_words modes = rvp_flag_values(arguments, "mode");
+  struct rvp_words elfs = rvp_flag_values(arguments, "in-elf");
+  *filter = (struct rvp_filter){.focus = focus.items,
+                                .focus_count = focus.count,
+                                .ignore = ignore.items,
+                                .ignore_count = ignore.count,
+                                .tasks = tasks.items,
+                                .task_count = tasks.count,
+                                .programs = programs.items,
+                                .program_count = programs.count,
+                                .elfs = elfs.items,
+                                .elf_count = elfs.count,
+                                .no_inlines = rvp_flag_value(arguments, "no-inlines")};
+  for (uint32_t i = 0; i < modes.count; i++) {
+    unsigned mode = RVP_PRIVILEGE_USER;
+    while (mode < RVP_PRIVILEGES && strcasecmp(modes.items[i], rvp_privilege_names[mode]) != 0)
+      mode++;
+    if (mode == RVP_PRIVILEGES)
+      return rvp_complain(RVP_EXIT_USAGE, "--mode takes user, supervisor or machine, not '%s'",
+                          modes.items[i]);
+    filter->modes |= 1U << mode;
+  }
   for (uint32_t i = 0; i < harts.count; i++) {
     uint64_t id;
     if (!rvp_parse_flag_count("hart", harts.items[i], UINT32_MAX, &id)) return RVP_EXIT_USAGE;

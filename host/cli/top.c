@@ -5,6 +5,7 @@
 #include "cli/selection.h"
 #include "cli/top_sections.h"
 #include "export/summary.h"
+#include "profile/breakdown.h"
 #include "profile/ending.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
@@ -43,15 +44,23 @@ static bool print_line_functions(const struct rvp_top *top, enum rvp_function_ki
   return ok;
 }
 
-static bool print_overview(const struct rvp_top *top) {
-  putchar('\n');
-  return rvp_print_functions(top->profile, top->metric, top->rows, stdout) &&
-         print_line_functions(top, RVP_INLINED, "inlined function") &&
+/* An operating system fills every table, and holds up each call that waits. */
+static bool print_details(const struct rvp_top *given) {
+  bool is_brief = !given->has_given_rows && rvp_has_processes(given->profile);
+  struct rvp_top shortened = *given, *top = &shortened;
+  if (is_brief) top->rows = top->few_rows;
+  return print_line_functions(top, RVP_INLINED, "inlined function") &&
          print_line_functions(top, RVP_PSEUDO, "mnemonic") && rvp_top_cycle_causes(top) &&
          rvp_top_branches(top) && rvp_top_data(top) && rvp_top_tasks(top) &&
-         rvp_top_held_up_calls(top) && rvp_top_interrupts_off(top) &&
+         (is_brief || rvp_top_held_up_calls(top)) && rvp_top_interrupts_off(top) &&
          rvp_top_interrupt_latency(top) && rvp_top_handlers(top) && rvp_top_trap_causes(top) &&
-         rvp_top_ecalls(top) && rvp_top_harts(top);
+         rvp_top_ecalls(top);
+}
+
+static bool print_overview(const struct rvp_top *top) {
+  putchar('\n');
+  return rvp_print_functions(top->profile, top->metric, top->rows, stdout) && rvp_top_parts(top) &&
+         print_details(top) && rvp_top_harts(top);
 }
 
 static bool has_frames(const struct rvp_function *function, struct rvp_query query) {
@@ -91,7 +100,8 @@ static int print_report(const struct rvp_selection *selection,
   struct rvp_top top = {
       selection->profile, .metric = selection->metric, .rows = rows ? rows : UINT64_MAX,
       .is_filtered = selection->profile->totals[selection->metric] != selection->whole};
-  top.few_rows = rvp_flag_values(arguments, "rows").count ? top.rows : FEW_ROWS;
+  top.has_given_rows = rvp_flag_values(arguments, "rows").count;
+  top.few_rows = top.has_given_rows ? top.rows : FEW_ROWS;
   struct rvp_words callers = rvp_flag_values(arguments, "callers"),
                    callees = rvp_flag_values(arguments, "callees"),
                    data = rvp_flag_values(arguments, "data");
@@ -140,10 +150,10 @@ const struct rvp_command rvp_top_command = {
     .summary = "print the costliest functions, and where each hart stood at the end",
     .synopsis = "PROFILE [OPTION]...",
     .description =
-        "Prints a saved profile: its functions by self cost, then cycles by cause, the\n"
-        "costliest branches, tasks, calls that were held up, interrupts-off time, interrupt\n"
-        "latency, traps, each hart's stack at the end, and any warnings. PROFILE is an\n"
-        "output folder or its profile.json.\n",
+        "Prints a saved profile: its functions by self cost, then the cost by privilege\n"
+        "mode, process and ELF, cycles by cause, the costliest branches, tasks, calls that\n"
+        "were held up, interrupts-off time, interrupt latency, traps, each hart's stack at\n"
+        "the end, and any warnings. PROFILE is an output folder or its profile.json.\n",
     .examples = "  rvprof top rvprof-out\n"
                 "  rvprof top rvprof-out --callers=memcpy\n"
                 "  rvprof top rvprof-out --focus=main --ignore=printf --clock=100MHz\n",

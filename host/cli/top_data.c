@@ -6,6 +6,7 @@
 
 #include "cli/top_cells.h"
 #include "profile/data.h"
+#include "profile/elf_names.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 #include "support/suggest.h"
@@ -176,7 +177,9 @@ bool rvp_top_data_uses(const struct rvp_top *top, const char *name) {
   for (uint32_t i = 0; ok && i < profile->function_count; i++) {
     const struct rvp_function *function = &profile->functions[i];
     if (!function_answers(profile, i, query)) continue;
-    printf(*function->file ? "\n%s (%s)" : "\n%s", function->name, function->file);
+    putchar('\n');
+    rvp_print_full_name(function, stdout);
+    if (*function->file) printf(" (%s)", function->file);
     ok = print_uses(top, uses, false, i);
   }
   free(uses.items);

@@ -5,12 +5,14 @@
 
 #include "cli/top_cells.h"
 #include "export/summary.h"
+#include "profile/elf_names.h"
 #include "profile/lookup.h"
 #include "profile/number.h"
 
 static bool print_figures(const struct rvp_top *top, const struct rvp_function *function) {
   const struct rvp_profile *profile = top->profile;
-  printf("\n%s", function->name);
+  putchar('\n');
+  rvp_print_full_name(function, stdout);
   if (*function->file) printf(" (%s)", function->file);
   printf(": %" PRIu64 " calls, %" PRIu64 " self and %" PRIu64 " total %s", function->calls,
          function->self[top->metric], function->total[top->metric],
@@ -72,21 +74,32 @@ bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function,
   return rvp_top_print(&table, count, top->rows);
 }
 
+static int by_falling_cost(uint32_t a, uint32_t b, const void *context) {
+  const struct rvp_top *top = context;
+  const struct rvp_ecall *ecalls = top->edges.ecalls;
+  int order = rvp_compare(ecalls[b].edge->total[top->metric], ecalls[a].edge->total[top->metric]);
+  return order ? order : rvp_compare(a, b);
+}
+
+/* By number, unless the table is cut: then it is the costliest that matter. */
 bool rvp_top_ecalls(const struct rvp_top *top) {
-  if (!top->edges.ecall_count) return true;
-  struct rvp_text_table table = {0};
+  uint32_t count = top->edges.ecall_count;
+  if (!count) return true;
+  uint32_t *order = count > top->rows ? rvp_order(count, by_falling_cost, top) : rvp_indices(count);
+  struct rvp_text_table table = {.out_of_memory = !order};
   rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "calls");
   rvp_top_cost_columns(&table, top);
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "ecall");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "made by");
-  for (uint32_t i = 0; i < top->edges.ecall_count && i < top->rows; i++) {
-    const struct rvp_edge *edge = top->edges.ecalls[i].edge;
+  for (uint32_t i = 0; order && i < count && i < top->rows; i++) {
+    const struct rvp_edge *edge = top->edges.ecalls[order[i]].edge;
     rvp_text_table_cell(&table, "%" PRIu64, edge->calls);
     rvp_top_cost(&table, top, edge->total, top->profile->totals);
     rvp_text_table_cell(&table, "%s", rvp_shown_name(&top->profile->functions[edge->callee]));
     rvp_text_table_cell(&table, "%s", rvp_shown_name(&top->profile->functions[edge->caller]));
   }
-  return rvp_top_print(&table, top->edges.ecall_count, top->rows);
+  free(order);
+  return rvp_top_print(&table, count, top->rows);
 }
 
 static bool recurses(const struct rvp_hart *hart, uint32_t frame) {

@@ -10,13 +10,16 @@ struct rvp_top {
   uint32_t metric;
   uint64_t rows;     /* At most, in a table that can be long. */
   uint64_t few_rows; /* The same in a table that only adds detail. */
-  bool is_filtered;
+  bool is_filtered, has_given_rows;
 };
 
 enum rvp_direction { RVP_CALLERS, RVP_CALLEES };
 
 /* One function's figures, and then its callers or callees. */
 bool rvp_top_neighbours(const struct rvp_top *top, uint32_t function, enum rvp_direction direction);
+
+/* The cost by privilege mode, by process and by ELF. In top_parts.c. */
+bool rvp_top_parts(const struct rvp_top *top);
 
 /* In top_causes.c. */
 bool rvp_top_cycle_causes(const struct rvp_top *top);

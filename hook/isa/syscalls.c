@@ -1,4 +1,6 @@
-#include "code/syscalls.h"
+#include "isa/syscalls.h"
+
+#include <string.h>
 
 #include "support/array.h"
 
@@ -56,4 +58,11 @@ static const char *const names[] = {
 
 const char *rvp_syscall_name(uint32_t number) {
   return number < RVP_LENGTH(names) ? names[number] : NULL;
+}
+
+uint32_t rvp_syscall_number(const char *name, size_t length) {
+  for (uint32_t number = 0; number < RVP_LENGTH(names); number++)
+    if (names[number] && strncmp(names[number], name, length) == 0 && !names[number][length])
+      return number;
+  return UINT32_MAX;
 }
