@@ -6,8 +6,9 @@ const path = require("path");
 const { builtinRules } = require("eslint/use-at-your-own-risk");
 
 const PAGE = "hook/export/page";
-const BROWSER = `Blob Event Option ResizeObserver URL addEventListener devicePixelRatio dispatchEvent
-  document getComputedStyle innerHeight innerWidth location matchMedia setTimeout`;
+const BROWSER = `Blob DecompressionStream Event Option ResizeObserver Response URL addEventListener
+  atob devicePixelRatio dispatchEvent document getComputedStyle innerHeight innerWidth location
+  matchMedia setTimeout`;
 const NODE = "Buffer __dirname console module process require setTimeout";
 
 const readable = (names) => Object.fromEntries(names.split(/\s+/).map((name) => [name, false]));

@@ -18,8 +18,8 @@ TOP_COLUMNS = {
     "IPC": "IPC",
     "Time": "self time",
 }
-STACKS = """metric => {
-  const profile = new Profile(byId("profile"));
+STACKS = """async metric => {
+  const profile = await Profile.read(byId("profile"));
   const columns = profile.metrics.map((name) => (name === metric ? 0 : NONE));
   const tree = new CallTree(1, [{ profile, symbols: profile.functions, columns }]);
   const nameOf = ({ name, inlined }) => (inlined ? `${name}_[i]` : name);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "export/html_packed.h"
 #include "export/html_pages.h"
 #include "export/html_source.h"
 #include "export/text.h"
@@ -24,31 +25,35 @@ static ssize_t write_script_text(void *page, const char *text, size_t size) {
   return (ssize_t)size;
 }
 
-/* Streams the profile as the text of an open script element, and ends the element. */
-static bool write_profile(const struct rvp_profile *profile, FILE *page, struct rvp_error *error) {
-  FILE *script = fopencookie(page, "w", (cookie_io_functions_t){.write = write_script_text});
-  if (!script) return rvp_fail_memory(error);
-  struct rvp_profile shown = *profile;
-  shown.unjoined = NULL; /* It would double the page. */
-  bool saved = rvp_profile_save(&shown, script, error);
-  (void)fclose(script); /* Cannot fail: write errors stick to the page. */
-  (void)fputs("</script>\n", page);
-  return saved;
-}
-
-/* The same from a saved profile, which takes far less time than making its text again. */
-static bool copy_profile(const char *path, FILE *page, struct rvp_error *error) {
+/* Copying a saved profile takes far less time than making its text again. */
+static bool copy_profile(const char *path, FILE *script, struct rvp_error *error) {
   enum { PIECE = 1 << 17 };
   char *text = malloc(PIECE);
   FILE *file = text ? fopen(path, "re") : NULL;
   while (file && !feof(file) && !ferror(file))
-    (void)write_script_text(page, text, fread(text, 1, PIECE, file));
+    (void)fwrite(text, 1, fread(text, 1, PIECE, file), script);
   bool copied =
       (file && !ferror(file)) || rvp_fail(error, "cannot read %s: %s", path, strerror(errno));
   if (file) (void)fclose(file);
   free(text);
-  (void)fputs("</script>\n", page);
   return copied;
+}
+
+/* Streams the profile as the text of an open script element, and ends the element. `json_path` is a
+ * file that holds this very profile, or NULL. */
+static bool write_profile(const struct rvp_profile *profile, const char *json_path, FILE *page,
+                          struct rvp_error *error) {
+  FILE *script = rvp_is_worth_packing(profile)
+                     ? rvp_open_packed(profile, page)
+                     : fopencookie(page, "w", (cookie_io_functions_t){.write = write_script_text});
+  if (!script) return rvp_fail_memory(error);
+  struct rvp_profile shown = *profile;
+  shown.unjoined = NULL; /* It would double the page. */
+  bool saved = json_path && !profile->unjoined ? copy_profile(json_path, script, error)
+                                               : rvp_profile_save(&shown, script, error);
+  (void)fclose(script); /* Cannot fail: write errors stick to the page. */
+  (void)fputs("</script>\n", page);
+  return saved;
 }
 
 /* Writes a page up to where its data goes, and returns the rest. */
@@ -60,7 +65,8 @@ static const char *write_start(const char *html, FILE *page) {
 
 static void open_profile(const char *id, const struct rvp_profile *profile, uint32_t metric,
                          FILE *page) {
-  (void)fprintf(page, "<script type=\"application/json\" id=\"%s\" data-metric=\"", id);
+  (void)fprintf(page, "<script type=\"application/%s\" id=\"%s\" data-metric=\"",
+                rvp_is_worth_packing(profile) ? "octet-stream" : "json", id);
   rvp_write_html_text(page, profile->metric_names[metric]);
   (void)fputc('"', page);
 }
@@ -82,9 +88,7 @@ bool rvp_export_html(const struct rvp_profile *profile, const struct rvp_export_
     (void)fprintf(stream, "%s;", name ? name : "");
   }
   (void)fputs("\">", stream);
-  bool written = options->json_path && !profile->unjoined
-                     ? copy_profile(options->json_path, stream, error)
-                     : write_profile(profile, stream, error);
+  bool written = write_profile(profile, options->json_path, stream, error);
   (void)fputs(rest, stream);
   return written;
 }
@@ -102,7 +106,7 @@ static bool write_side(const char *id, const struct rvp_diff_side *side, FILE *p
       if (side->profile->functions[i].kind == kind)
         (void)fprintf(page, "%s%" PRIu32, written++ ? "," : "", side->matches[i]);
   (void)fputs("]\">", page);
-  return write_profile(side->profile, page, error);
+  return write_profile(side->profile, NULL, page, error);
 }
 
 /* `section` is the id of the part of the page that shows them. */
@@ -122,12 +126,14 @@ static void write_timings(const struct rvp_timing_changes *timings, const char *
 }
 
 bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff_side *new,
+                          const struct rvp_timing_changes *parts,
                           const struct rvp_timing_changes *timings,
                           const struct rvp_timing_changes *data, FILE *stream,
                           struct rvp_error *error) {
   const char *rest = write_start(rvp_diff_html, stream);
   if (old->profile->has_causes && new->profile->has_causes)
     (void)fprintf(stream, "<script>\n%s%s</script>\n", rvp_causes_js, rvp_cause_changes_js);
+  write_timings(parts, "parts", stream);
   write_timings(timings, "timings", stream);
   write_timings(data, "data", stream);
   if (!write_side("old", old, stream, error) || !write_side("new", new, stream, error))

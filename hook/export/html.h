@@ -13,6 +13,7 @@ struct rvp_diff_side {
 
 /* Write errors stick to the stream. */
 bool rvp_export_html_diff(const struct rvp_diff_side *old, const struct rvp_diff_side *new,
+                          const struct rvp_timing_changes *parts,
                           const struct rvp_timing_changes *timings,
                           const struct rvp_timing_changes *data, FILE *stream,
                           struct rvp_error *error);

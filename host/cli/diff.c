@@ -42,8 +42,8 @@ static bool write_html(const struct rvp_diff_report *report, FILE *stream,
     ids[RVP_NEW][i] = partner == RVP_NONE ? old_count + i : partner;
   }
   bool ok = ids[RVP_OLD] && ids[RVP_NEW]
-                ? rvp_export_html_diff(&sides[RVP_OLD], &sides[RVP_NEW], &report->timings,
-                                       &report->data, stream, error)
+                ? rvp_export_html_diff(&sides[RVP_OLD], &sides[RVP_NEW], &report->parts,
+                                       &report->timings, &report->data, stream, error)
                 : rvp_fail_memory(error);
   free(ids[RVP_OLD]);
   free(ids[RVP_NEW]);

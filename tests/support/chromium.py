@@ -35,6 +35,7 @@ def visit(tab):
         tab.set_viewport_size({"width": width, "height": 900})
         tab.emulate_media(color_scheme=color_scheme)
         tab.goto(path.as_uri())
+        tab.wait_for_selector("[aria-busy]", state="detached")
         assert not problems
         return Page(tab)
 

@@ -11,13 +11,14 @@ class CallTree {
   firstChild = [0];
   nextSibling = [0];
   calls = [0];
+  tags = [0]; // The bits of all the contexts that it stands for.
   maxDepth = 0;
   #symbolIndices = new Map();
   #hartSymbols = new Map();
   #childrenOf = [null]; // For each frame with several children, a Map from symbol to child.
 
-  // A source is {profile, symbols, columns}: the symbol for each of the profile's functions, and
-  // the column for each of its metrics, or NONE.
+  // A source is {profile, symbols, columns, tags}: the symbol for each of the profile's functions,
+  // the column for each of its metrics, or NONE, and if wanted some bits for each of its contexts.
   constructor(width, sources) {
     this.width = width;
     this.self = new Array(width).fill(0);
@@ -45,23 +46,35 @@ class CallTree {
     return cost;
   }
 
-  #add({ profile, symbols, columns }, severalHarts) {
+  #add({ profile, symbols, columns, tags }, severalHarts) {
     const indices = symbols.map((symbol) => this.#indexOf(symbol));
     const roots = profile.json.harts.map(({ id }) => (severalHarts ? this.#hartFrame(id) : 0));
-    const innermost = (frame, location) => {
+    const innermost = (frame, location, bits) => {
       if (location === NONE) return frame;
       const lines = profile.linesAt(location);
-      for (let i = 1; i < lines.length; i++) frame = this.#child(frame, indices[lines[i].owner.id]);
+      for (let i = 1; i < lines.length; i++) {
+        frame = this.#child(frame, indices[lines[i].owner.id]);
+        this.tags[frame] |= bits;
+      }
       return frame;
     };
+    const lineOf = Int32Array.from(profile.locations, ({ line }) => line);
     const frames = [];
     for (const context of profile.contexts) {
-      const caller = context.parent === NONE ? roots[context.hart] : frames[context.parent];
-      const frame = this.#child(innermost(caller, context.callSite), indices[context.id]);
+      const { parent, callSite } = context;
+      const bits = tags?.[frames.length] ?? 0;
+      const caller = parent === NONE ? roots[context.hart] : innermost(frames[parent], callSite, tags?.[parent]);
+      const frame = this.#child(caller, indices[context.id]);
       frames.push(frame);
       this.calls[frame] += context.calls;
+      this.tags[frame] |= bits;
+      // Neighbouring samples mostly share their line.
+      let latestLine = NONE;
+      let start = frame * this.width;
       profile.eachSample(context, (location, costs) => {
-        const start = innermost(frame, location) * this.width;
+        const line = location === NONE ? NONE : lineOf[location];
+        if (line !== latestLine) start = innermost(frame, location, bits) * this.width;
+        latestLine = line;
         for (let metric = 0; metric < columns.length; metric++) {
           if (columns[metric] !== NONE) this.self[start + columns[metric]] += costs[metric];
         }
@@ -101,6 +114,7 @@ class CallTree {
     this.nextSibling.push(this.firstChild[parent]);
     this.firstChild[parent] = frame;
     this.calls.push(0);
+    this.tags.push(0);
     this.#childrenOf.push(null);
     for (let column = 0; column < this.width; column++) this.self.push(0);
     return frame;

@@ -11,6 +11,8 @@ function showDeadlines(report) {
     cell: (row) => (row.stack?.length ? stackList(report, row.stack) : null),
   });
 
+  // Under an operating system, every call that waits is held up.
+  if (json.process_shares) delete byId("held-up").dataset.link;
   const heldUp = json.functions.filter((owner) => owner.max_elapsed > owner.max_latency);
   showPart("held-up", heldUp, "Longest elapsed", [
     report.mentionColumn("Function", "id"),

@@ -97,6 +97,7 @@ class DetailPanel {
       ...qualified("total", owner.total),
       ["Deepest stack", formatBytes(stackOf(owner))],
       ["Category", CATEGORY_LABELS.get(owner.category)],
+      ["ELF", this.report.parts.elfs ? owner.elfName : null],
       ["Containment", containment(owner)],
     ];
   }

@@ -53,9 +53,10 @@ function showTimings(section) {
 class Comparison {
   widths = NEW;
 
-  constructor(scripts) {
+  constructor(profiles) {
+    const scripts = profiles.map(({ script }) => script);
     this.titles = scripts.map(({ dataset }) => dataset.title);
-    this.profiles = scripts.map((script) => new Profile(script));
+    this.profiles = profiles;
     const [old, now] = this.profiles;
     this.metrics = now.metrics.filter((name) => old.metrics.includes(name));
     this.metric = this.metrics.indexOf(now.metrics[now.firstMetric]);
@@ -81,7 +82,7 @@ class Comparison {
     showCards([...this.metrics.map((name) => this.#totalCard(name)), ...table.cards()]);
     this.flame = this.#flamePanel();
     this.extras.show();
-    for (const id of ["timings", "data"]) showTimings(byId(id));
+    for (const id of ["parts", "timings", "data"]) showTimings(byId(id));
     const metrics = chooser("Metric", this.metrics, this.metric, (metric) => {
       this.metric = metric;
       this.flame.setColumn(2 * metric + this.widths);
@@ -103,6 +104,7 @@ class Comparison {
       const { name, file, line, inlined, isFunction } = owner;
       this.pairs.set(id, Object.assign(pair, { name, file, line, inlined, isFunction }));
       pair.short_name = owner.short_name;
+      pair.qualifier ??= owner.qualifier;
       pair.aliases = [...(pair.aliases ?? []), ...(owner.aliases ?? [])];
       (pair.owners ??= [[], []])[side].push(owner);
       pair.calls[side] += owner.calls;
@@ -170,7 +172,6 @@ class Comparison {
   }
 }
 
-addEventListener("DOMContentLoaded", () => {
-  startTheme();
-  new Comparison([byId("old"), byId("new")]).show();
+startPage(async () => {
+  new Comparison(await Promise.all([byId("old"), byId("new")].map(Profile.read))).show();
 });

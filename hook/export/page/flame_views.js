@@ -1,6 +1,6 @@
 // The two ways to read a call tree. Both make their nodes only when the flame graph reaches them.
 //
-// A node is {parent, depth, symbol, total, self, calls}. `total` and `self` hold a cost for each of
+// A node is {parent, depth, symbol, total, self, calls, tags}. `total` and `self` hold a cost for each of
 // the tree's columns; `self` and `calls` are null where they have no meaning.
 "use strict";
 
@@ -17,7 +17,7 @@ class TopDownView {
     const depth = parent ? parent.depth + 1 : 0;
     const calls = tree.calls[frame] || null;
     const [total, self] = [costs(tree.total), costs(tree.self)];
-    return { parent, depth, symbol, total, self, calls, frame };
+    return { parent, depth, symbol, total, self, calls, tags: tree.tags[frame], frame };
   }
 
   expand(node) {
@@ -45,7 +45,7 @@ class InvertedView {
     const symbol = this.tree.symbols[symbolIndex];
     const depth = parent ? parent.depth + 1 : 0;
     const total = new Array(this.tree.width).fill(0);
-    return { parent, depth, symbol, total, self: null, calls: null, frames: [], costs: [] };
+    return { parent, depth, symbol, total, self: null, calls: null, tags: 0, frames: [], costs: [] };
   }
 
   expand(node) {
@@ -68,7 +68,8 @@ class InvertedView {
 
   // Stacks that meet at a frame go on as one, which keeps deep recursion cheap.
   #carry(node, frame, costs, start) {
-    const { width } = this.tree;
+    const { width, tags } = this.tree;
+    node.tags |= tags[frame];
     if (node.frames[this.places[frame]] !== frame) {
       this.places[frame] = node.frames.push(frame) - 1;
       for (let column = 0; column < width; column++) node.costs.push(0);

@@ -15,9 +15,15 @@ class FunctionTable {
       this.category = categories[index][0];
       this.#filter();
     });
+    const elfs = (report.json.elf_shares ?? []).filter((row) => !row.is_rest).map((row) => row.name);
+    this.elf = null;
+    const elf = chooser("ELF", ["all", ...elfs], 0, (index) => {
+      this.elf = elfs[index - 1] ?? null;
+      this.#filter();
+    });
     const hidden = !report.json.inlined_functions.length;
     const inlined = element("label", { hidden }, this.inlined, "List inlined");
-    const toolbar = element("div.toolbar", {}, this.query, category, inlined);
+    const toolbar = element("div.toolbar", {}, this.query, category, elf, inlined);
     this.table = new Table({
       label: "Functions",
       columns: this.#columns(),
@@ -45,6 +51,7 @@ class FunctionTable {
         hasRun(owner) &&
         (this.inlined.checked || !owner.inlined) &&
         (this.category === null || owner.category === this.category) &&
+        (this.elf === null || owner.elfName === this.elf) &&
         (!matcher || answersTo(owner, matcher) || matcher(baseName(owner.file))),
     );
     this.table.setRows(rows);

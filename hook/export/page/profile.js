@@ -4,9 +4,16 @@
 const NONE = -1;
 
 class Profile {
-  constructor(script) {
-    const json = JSON.parse(script.textContent);
-    this.json = json;
+  #packed;
+
+  static async read(script) {
+    return new Profile(script, await unpack(script));
+  }
+
+  constructor(script, { text, samples: packed }) {
+    const json = JSON.parse(text);
+    Object.assign(this, { script, json });
+    this.#packed = packed;
 
     // A metric is known by its index in `metrics`. The last built-in one measures latencies.
     const isBuiltIn = (name) => json.totals[name] !== null && !json.counters.includes(name);
@@ -35,6 +42,8 @@ class Profile {
       ...prepare(json.pseudo_functions, "pseudo"),
     ];
 
+    this.#qualifyNames();
+
     this.lines = json.lines.map(([file, number, id, outer]) => {
       return { file: json.files[file], number, owner: this.functions[id], outer: outer ?? NONE };
     });
@@ -45,10 +54,40 @@ class Profile {
       return { parent: parent ?? NONE, id, callSite: callSite ?? NONE, hart, calls, samples };
     });
     json.lines = json.locations = json.contexts = null;
+
+    let start = 0;
+    for (const context of packed ? this.contexts : []) {
+      context.samples = start;
+      start = packed.after(start, this.metrics.length);
+    }
+  }
+
+  // As hook/profile/elf_names.c does: `qualifier` is its ELF's name, if another ELF has a namesake.
+  #qualifyNames() {
+    const { elfs, mixes_elfs: isMixed } = this.json;
+    const names = elfs.map(({ path, loaded }) => (isMixed && !loaded ? null : baseName(path)));
+    const holders = new Map();
+    for (const owner of this.functions) {
+      owner.elfName = names[owner.elf] ?? null;
+      if (owner.elfName) addToGroup(holders, owner.name, owner.elfName);
+    }
+    for (const owner of this.functions) {
+      const { name, elfName } = owner;
+      const isShared = elfName && holders.get(name).some((other) => other !== elfName);
+      owner.qualifier = isShared ? elfName : null;
+    }
+  }
+
+  // profile.json in pieces, with the one escape that html.c adds to plain text undone.
+  async original() {
+    const { text, samples } = await unpack(this.script);
+    if (samples) return samples.restore(text, this.contexts, this.metrics.length);
+    return [text.replace(/\\\\|\\u003c/g, (escape) => (escape === "\\u003c" ? "<" : escape))];
   }
 
   // Calls visit(location, costs) for each of a context's samples. `costs` is reused.
   eachSample({ samples }, visit) {
+    if (this.#packed) return this.#packed.each(samples, this.metrics.length, visit);
     const [SPACE, COMMA, DASH, ZERO] = [32, 44, 45, 48];
     const costs = [];
     let location = NONE;
@@ -70,15 +109,15 @@ class Profile {
 
   // A location's lines, from the one in its out-of-line function to the innermost inlined one.
   linesAt(index) {
-    const location = this.locations[index];
-    if (!location.lines) {
-      location.lines = [];
-      for (let line = location.line; line !== NONE; line = this.lines[line].outer) {
-        location.lines.push(this.lines[line]);
+    const innermost = this.lines[this.locations[index].line];
+    if (!innermost.path) {
+      innermost.path = [];
+      for (let line = innermost; line; line = line.outer !== NONE && this.lines[line.outer]) {
+        innermost.path.push(line);
       }
-      location.lines.reverse();
+      innermost.path.reverse();
     }
-    return location.lines;
+    return innermost.path;
   }
 
   // The innermost line of source. Under --mnemonics, one more line follows it, for the mnemonic.
@@ -130,10 +169,12 @@ function hasRun({ calls, total }) {
 
 // Whether a nameMatcher accepts a function's name or one of its aliases.
 function answersTo(symbol, matcher) {
-  return [symbol.name, shownName(symbol), ...(symbol.aliases ?? [])].some(matcher);
+  return [symbol.name, symbol.short_name, shownName(symbol), ...(symbol.aliases ?? [])].some((name) => name && matcher(name));
 }
 
-// A C++ function's name as people write it, where that is enough to tell which it is.
+// A C++ function's name as people write it, where that is enough to tell which it is, and
+// its ELF's where that is needed.
 function shownName(symbol) {
-  return symbol.short_name ?? symbol.name;
+  const name = symbol.short_name ?? symbol.name;
+  return symbol.qualifier ? `${name} (${symbol.qualifier})` : name;
 }

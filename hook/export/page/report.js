@@ -37,7 +37,9 @@ class Report {
     Object.assign(this, { profile, json: profile.json, extras: reportExtras(profile) });
     this.metric = profile.firstMetric;
     const columns = profile.metrics.map((_, metric) => metric);
-    this.tree = new CallTree(columns.length, [{ profile, symbols: profile.functions, columns }]);
+    this.parts = new Parts(this);
+    const source = { profile, symbols: profile.functions, columns, tags: this.parts.tags() };
+    this.tree = new CallTree(columns.length, [source]);
     this.data = new DataUse(this);
     this.detail = new DetailPanel(this);
     this.branches = new Branches(this);
@@ -118,7 +120,10 @@ class Report {
 
   #showIdentity() {
     const { elfs, labels } = this.json;
-    const subject = [...new Set(elfs.map(({ path }) => baseName(path)))].join(", ") || "profile";
+    const MOST_NAMES = 3;
+    const names = [...new Set(elfs.map(({ path }) => baseName(path)))];
+    const rest = names.length > MOST_NAMES ? ` and ${names.splice(MOST_NAMES - 1).length} more` : "";
+    const subject = names.join(", ") + rest || "profile";
     fill(byId("subject"), subject);
     document.title = `${subject} · rvprof`;
     fill(byId("labels"), labelChips(Object.entries(labels)));
@@ -129,6 +134,7 @@ class Report {
 
   #showByMetric() {
     showCards(summaryCards(this));
+    this.parts.show(byId("parts"));
     showSystem(this);
   }
 
@@ -139,24 +145,25 @@ class Report {
       colourOf: (node) => node.symbol.colour,
       legend: () => [...CATEGORY_LABELS].filter(([colour]) => used.has(colour)),
     };
-    const factsOf = ({ total, self, calls }) => [
+    const factsOf = ({ symbol, total, self, calls }) => [
       [asTitle(this.unit), formatShare(total[this.metric], this.whole)],
       ["Self", self && formatShare(self[this.metric], this.whole)],
       ["Calls", formatCount(calls)],
+      ["ELF", this.parts.elfs ? (symbol.elfName ?? null) : null],
       ...this.extras.facts(total),
     ];
     return new FlamePanel(byId("flame"), {
       tree: this.tree,
       column: this.metric,
-      schemes: [byCategory, ...this.extras.schemes],
+      schemes: [byCategory, ...this.parts.schemes(), ...this.extras.schemes],
       factsOf,
       onOpen: (owner) => this.detail.open(owner),
     });
   }
 }
 
-addEventListener("DOMContentLoaded", () => {
-  startTheme();
-  byId("save").onclick = () => saveProfile(byId("profile"));
-  new Report(new Profile(byId("profile"))).show();
+startPage(async () => {
+  const profile = await Profile.read(byId("profile"));
+  byId("save").onclick = () => saveProfile(profile);
+  new Report(profile).show();
 });

@@ -55,11 +55,20 @@ function labelChips(labels) {
   return labels.map(([key, value]) => element("span.chip", {}, element("b", {}, key), value));
 }
 
-// Saves the profile in a script element, with the one escape that html.c added undone.
-function saveProfile(script) {
-  const unescape = (escape) => (escape === "\\u003c" ? "<" : escape);
-  const text = script.textContent.replace(/\\\\|\\u003c/g, unescape);
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+// Runs `show`, which may be async, and then tells assistive tools that the page is complete.
+function startPage(show) {
+  addEventListener("DOMContentLoaded", async () => {
+    startTheme();
+    try {
+      await show();
+    } finally {
+      document.querySelector("main").ariaBusy = null;
+    }
+  });
+}
+
+async function saveProfile(profile) {
+  const href = URL.createObjectURL(new Blob(await profile.original(), { type: "application/json" }));
   element("a", { href, download: "profile.json" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -22,7 +22,10 @@ function showSystem(report) {
 
   const number = { title: "Number", text: true, value: (row) => row.number?.toString() ?? null };
   const made = [number, report.mentionColumn("Made by"), countColumn("Count", "calls")];
-  showPart("ecalls", json.ecalls, "Number", [...made, ...report.costColumns()]);
+  const frame = { title: "Call", text: true, value: (row) => row.frame };
+  const areNamed = json.ecalls.some((row) => row.frame.startsWith("[syscall"));
+  const ecallColumns = [...(areNamed ? [frame] : []), ...made, ...report.costColumns()];
+  showPart("ecalls", json.ecalls, areNamed ? "Share" : "Number", ecallColumns);
 }
 
 // Release 1 knew tasks only by their entry functions.
