@@ -1,6 +1,5 @@
-"""The cost by privilege mode, by process and by ELF, on real Spike. The kernel of fixtures/spaces
-runs alpha and beta twice each. Here both have a function named work, at one address. Expected
-values come from those sources and from Spike's own log."""
+"""The cost by privilege mode, by process and by ELF, on real Spike. Expected values come from the
+sources in fixtures/spaces and from Spike's own log."""
 
 import json
 import re
@@ -8,48 +7,9 @@ import shutil
 from collections import Counter
 
 import pytest
-from support.programs import Output, read_folded, run
+from support.programs import Output, read_folded
 from support.spaces import PROGRAMS, build_host, build_programs
-
-pytest_plugins = ["support.chromium"]
-ISA = "--isa=rv64imac_zicsr_zifencei"
-
-
-def work_of(name):
-    """The instructions in work, in one run of a program."""
-    calls, steps = PROGRAMS[name]
-    return calls * 2 * (steps + 1)
-
-
-def cost_of(name):
-    """Those of the whole run in user mode. An ecall does not retire."""
-    return 7 + 4 * PROGRAMS[name][0] + work_of(name)
-
-
-class System:
-    def __init__(self, programs, spike, folder):
-        self.programs, self.spike, self.folder = programs, spike, folder
-        flags = ["-DPROCESS", "-Wl,-e,0x10000", "-UWORK", "-DWORK=work"]
-        self.alpha, self.beta = build_programs(folder, 0x10000, *flags)
-        self.kernel = build_host(folder, "kernel.c")
-        log = run(spike, ISA, "--log-commits", self.kernel).stderr.decode()
-        self.retired = re.findall(r"^core +0: (\d) (0x\w+)", log, re.MULTILINE)
-        self.output = self.profile("both", self.alpha, self.beta)
-        self.out = self.output.folder
-
-    def profile(self, name, *arguments):
-        command = [self.spike, ISA, self.kernel]
-        return self.programs.profile(self.folder / name, self.kernel, *arguments, "--", *command)
-
-    def text(self, *arguments, **options):
-        done = self.programs.rvprof(*arguments, **options)
-        return (done.stdout + done.stderr).decode()
-
-    def filtered(self, *flags, source=None):
-        """As it loads again."""
-        path = self.folder / "filtered.json"
-        self.programs.rvprof("export", source or self.out, *flags, "-o", path)
-        return json.loads(self.programs.rvprof("export", path, "--format=json").stdout)
+from support.system import ISA, System, cost_of, with_threads, work_of
 
 
 @pytest.fixture(scope="module")
@@ -109,21 +69,6 @@ def test_top_lists_each_process_under_its_program(system):
     assert "held up" not in text
 
 
-def with_threads(system, path, processes, threads):
-    """Divides beta's cost among many threads, of which each costs 1 but the first."""
-    profile = json.loads(json.dumps(system.output.json))
-    own = [row for row in profile["threads"] if row["program"] == "beta.elf"]
-    rows = [
-        own[0] | {"process": process + 1, "thread": thread + 1, "instructions": 1}
-        for process in range(processes)
-        for thread in range(threads)
-    ]
-    rows[0]["instructions"] += sum(row["instructions"] for row in own) - len(rows)
-    profile["threads"] = [row for row in profile["threads"] if row not in own] + rows
-    path.write_text(json.dumps(profile))
-    return path
-
-
 def test_many_processes_and_threads_are_cut(system, tmp_path):
     path = with_threads(system, tmp_path / "many.json", 150, 6)
     rows = table(system.text("top", path), "process")
@@ -174,6 +119,25 @@ def test_a_process_filter_takes_all_runs_of_a_program(system):
     user = system.filtered("--mode=user")
     assert "threads" not in user
     assert shares(user, "process_shares") == {f"{n}.elf": 2 * cost_of(n) for n in PROGRAMS}
+
+
+def test_a_loader_of_several_programs_is_theirs_until_a_filter(system, tmp_path):
+    """Alpha's task becomes a loader, which has started beta's processes and two of its own."""
+    profile = json.loads(json.dumps(system.output.json))
+    before = shares(profile, "process_shares")
+    for thread in profile["threads"]:
+        thread["instructions"] += 100 if thread["program"] == "beta.elf" else -100
+    path = tmp_path / "loader.json"
+    path.write_text(json.dumps(profile))
+    whole = shares(system.filtered(source=path), "process_shares")
+    assert (whole["alpha.elf"], whole["beta.elf"]) == (
+        before["alpha.elf"] - 200,
+        before["beta.elf"] + 200,
+    )
+    kept = system.filtered("--process=beta.elf", source=path)
+    assert shares(kept, "process_shares") == {"beta.elf": before["beta.elf"]}
+    assert "threads" not in kept and [row["code"] for row in kept["doubts"]] == ["filter-loader"]
+    assert system.filtered("--process=*", source=path)["doubts"] == []
 
 
 @pytest.mark.parametrize(
