@@ -41,6 +41,12 @@ void rvp_count_rename_top(struct rvp_counters *counters, uint32_t function);
 /* The top frame goes on in this mode. True if it was in another. */
 bool rvp_count_mode(struct rvp_counters *counters, enum rvp_mode mode);
 
+/* Whether the hart's latest instruction was counted in this mode, or in none. */
+static inline bool rvp_is_seated_in(const struct rvp_counters *counters, enum rvp_mode mode) {
+  const struct rvp_site *site = counters->hart->site;
+  return site->node == RVP_UNCOUNTED_NODE || rvp_node_at(counters, site->node)->mode == mode;
+}
+
 /* The clock has been set back to `now`. No open frame of this hart began later. */
 void rvp_count_rewind(struct rvp_hart_counts *hart, uint64_t now);
 

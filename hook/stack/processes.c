@@ -107,6 +107,7 @@ static struct rvp_homecoming homecoming_at(const struct rvp_rules *rules,
 void rvp_processes_foresee(const struct rvp_rules *rules, struct rvp_hart_state *hart,
                            uint64_t pc) {
   hart->homecoming = homecoming_at(rules, hart, pc);
+  hart->spaces->window.size = 0;
   struct rvp_space *space = rvp_space_of(hart->spaces, hart->root);
   if (hart->homecoming.kind == RVP_TO_PROGRAM) rvp_space_clear(space);
   if (hart->homecoming.kind != RVP_TO_CHILD) return;

@@ -146,7 +146,8 @@ static bool raises_question(struct rvp_tracker *tracker, const struct rvprof_blo
   for (uint32_t offset = 0, length; offset < block->length; offset += length) {
     uint32_t word = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);
     uint32_t flags = block->flags & (offset + length < block->length ? RVP_AT_HOME : UINT32_MAX);
-    if (rvp_translate_doubts(tracker, block->pc + offset, word, flags)) return true;
+    if (rvp_translate_is_strange(tracker, block->pc + offset, word, flags))
+      return rvp_translate_ask(tracker, block->pc + offset, flags);
   }
   return false;
 }

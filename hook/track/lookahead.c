@@ -53,7 +53,10 @@ static uint8_t *code_of(struct held *entry) {
 static void ask(struct rvp_tracker *tracker) {
   struct rvp_lookahead *lookahead = &tracker->lookahead;
   lookahead->scanned = lookahead->head;
-  lookahead->holds += lookahead->head == lookahead->tail;
+  if (lookahead->head == lookahead->tail) {
+    lookahead->holds++;
+    lookahead->retired = tracker->retired;
+  }
   tracker->codes.spaces.translates = true;
   tracker->open_counters = 0;
   tracker->shares_cycle = false;
@@ -129,7 +132,10 @@ static bool answer(struct rvp_tracker *tracker, bool is_final) {
     bool may_wait = !is_final && lookahead->search->space->root && waited < LONGEST_WAIT;
     if (!rvp_search_conclude(lookahead->search, may_wait ? RVP_HURRIED : RVP_FINAL)) return false;
   }
-  if (is_about_code) rvp_translate_take_answer(tracker, lookahead->search);
+  const struct held *first = entry_at(lookahead, lookahead->head);
+  if (is_about_code)
+    rvp_translate_take_answer(
+        tracker, first->kind == RECORD ? first->record.hart : first->block.hart, lookahead->search);
   lookahead->question = RVP_NO_QUESTION;
   return true;
 }
@@ -155,7 +161,7 @@ static void drain(struct rvp_tracker *tracker, bool is_final) {
     if (!rvp_lookahead_holds(lookahead)) lookahead->head += entry->size;
   }
   struct rvp_spaces *spaces = &tracker->codes.spaces;
-  lookahead->head = lookahead->tail = lookahead->instructions = 0;
+  lookahead->head = lookahead->tail = 0;
   spaces->translates =
       spaces->is_paged || spaces->global->count || rvp_image_has_overlaps(tracker->codes.image);
   if (!spaces->translates) rvp_leave_fast_path(tracker);
@@ -170,8 +176,8 @@ static enum rvprof_status append(struct rvp_tracker *tracker, uint32_t instructi
   struct rvp_lookahead *lookahead = &tracker->lookahead;
   uint64_t limit = tracker->options->max_instructions;
   lookahead->tail += entry_at(lookahead, lookahead->tail)->size;
-  lookahead->instructions += instructions;
-  drain(tracker, limit && tracker->retired + lookahead->instructions >= limit);
+  lookahead->retired += instructions;
+  drain(tracker, limit && lookahead->retired >= limit);
   if (lookahead->head && lookahead->head >= lookahead->tail - lookahead->head) {
     memmove(lookahead->entries, entry_at(lookahead, lookahead->head),
             lookahead->tail - lookahead->head);
@@ -209,7 +215,7 @@ enum rvprof_status rvp_lookahead_hold_record(struct rvp_tracker *tracker,
       set_satp(hart, instruction.rs1 ? hart->x[instruction.rs1] : 0, 0);
     hart->x[record->rd % RVP_REGISTERS] = record->rd_value;
   }
-  return append(tracker, 1);
+  return append(tracker, !(record->flags & RVPROF_TRAP));
 }
 
 enum rvprof_status rvp_lookahead_hold_block(struct rvp_tracker *tracker,
@@ -227,13 +233,14 @@ enum rvprof_status rvp_lookahead_hold_block(struct rvp_tracker *tracker,
   memcpy(code, block->code, block->length);
   entry->size = (uint32_t)(code + block->length + 7 - (uint8_t *)entry) / 8 * 8;
 
-  uint32_t length,
-      last = block->length < 4 ? 0 : rvp_word_of_bytes(code + block->length - 4, &length);
+  uint32_t instructions = 0, last = 0;
+  for (uint32_t offset = 0, length; offset < block->length; offset += length, instructions++)
+    last = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);
   struct rvp_instruction instruction = decode_if_system(last);
   if (hart && block->x && instruction.effect == RVP_EFFECT_SET_SATP &&
       !(block->flags & RVPROF_TRAP))
     set_satp(hart, instruction.rs1 ? rvp_operand_of_last(block, &instruction) : 0, block->xlen);
-  return append(tracker, block->length / 2);
+  return append(tracker, instructions - (instructions && block->flags & RVPROF_TRAP));
 }
 
 void rvp_lookahead_call(struct rvp_tracker *tracker, rvp_deferred_call *call,

@@ -24,8 +24,8 @@ struct rvp_hart_ahead {
 struct rvp_lookahead {
   uint8_t *entries; /* In use from `head` up to `tail`. */
   size_t head, tail;
-  size_t scanned;        /* The open question has seen the entries before this. */
-  uint64_t instructions; /* At most so many have been held since it was last empty. */
+  size_t scanned;   /* The open question has seen the entries before this. */
+  uint64_t retired; /* The tracker's will be at most this, once all entries are counted. */
   uint64_t holds;
 
   enum { RVP_NO_QUESTION, RVP_WHICH_CODE, RVP_WHICH_CAUSE } question;

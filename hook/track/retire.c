@@ -20,8 +20,10 @@ static void seat(struct rvp_tracker *tracker, const struct rvp_code *code) {
     rvp_leave_fast_path(tracker);
   }
   hart->state.latest = code;
-  /* Its caller then has a node for another mode too, which only the rules would find. */
-  if (rvp_count_mode(&tracker->counters, hart->state.status.mode)) hart->state.top->link = NULL;
+  /* After a change of mode the caller needs another node too, which only the rules would find. */
+  enum rvp_mode mode = hart->state.status.mode;
+  if (rvp_count_mode(&tracker->counters, mode) || !rvp_is_seated_in(&tracker->counters, mode))
+    hart->state.top->link = NULL;
   rvp_tree_seat(&tracker->counters, code);
 }
 
@@ -87,17 +89,31 @@ static void finish(struct rvp_tracker *tracker) {
   hart->was_reset = hart->restarts = false;
 }
 
+static bool raises_question(struct rvp_tracker *tracker, const struct rvprof_record *record) {
+  return rvp_translate_is_strange(tracker, record->pc, record->insn, record->flags) &&
+         rvp_translate_ask(tracker, record->pc, record->flags);
+}
+
 /* Ends a record that a question was asked about. */
 static enum rvprof_status put_by(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   return rvp_is_held_by_caller(tracker, record->flags) ? RVPROF_OK
                                                        : rvp_lookahead_hold_record(tracker, record);
 }
 
+/* What follows a change of mode or of satp may belong to another node, or to another space. */
+static void apply(struct rvp_tracker *tracker, const struct rvp_code *code,
+                  const struct rvprof_record *record) {
+  const struct rvp_status *status = &tracker->hart->state.status;
+  uint8_t mode = status->mode;
+  rvp_registers_apply(&tracker->rules, code, record);
+  if (status->mode != mode || code->instruction.effect == RVP_EFFECT_SET_SATP)
+    rvp_leave_fast_path(tracker);
+}
+
 /* Out of line, so that the code of each link needs no stack frame. */
 __attribute__((noinline)) enum rvprof_status rvp_retire_effect(struct rvp_tracker *tracker,
                                                                const struct rvprof_record *record) {
-  rvp_registers_apply(&tracker->rules,
-                      rvp_code_at(&tracker->codes, tracker->hart->counts.site->code), record);
+  apply(tracker, rvp_code_at(&tracker->codes, tracker->hart->counts.site->code), record);
   rvp_note_masking(tracker);
   return RVPROF_OK;
 }
@@ -109,8 +125,7 @@ __attribute__((noinline)) static enum rvprof_status by_rules(struct rvp_tracker 
   const struct rvp_code *from = hart->state.latest = rvp_latest_code(tracker, hart);
   if (from->instruction.flow == RVP_FLOW_WFI || from->pc == record->pc)
     return rvp_retire_any(tracker, record);
-  if (rvp_translate_doubts(tracker, record->pc, record->insn, record->flags))
-    return put_by(tracker, record);
+  if (raises_question(tracker, record)) return put_by(tracker, record);
   tracker->doubts.pc = rvp_untagged(record->pc);
   const struct rvp_code *to = code_of(tracker, record);
   check_wiring(tracker, to, 0);
@@ -127,8 +142,7 @@ __attribute__((noinline)) static enum rvprof_status by_rules(struct rvp_tracker 
   hart->cycle = record->cycle;
   tracker->retired += !hart->state.restarts;
   tracker->shares_cycle &= !hart->state.restarts;
-  rvp_registers_apply(&tracker->rules, to, record);
-  if (to->instruction.effect == RVP_EFFECT_SET_SATP) rvp_leave_fast_path(tracker);
+  apply(tracker, to, record);
   finish(tracker);
   return RVPROF_OK;
 }
@@ -287,7 +301,9 @@ static void open_fast_path(struct rvp_tracker *tracker) {
   tracker->open_counters = tracker->options->counters.count;
   rvp_clock_set_next_check(tracker);
   if (!hart->has_trapped && !hart->is_after_gap && !hart->micro_operations &&
-      !tracker->hart->has_stale_registers && tracker->has_clock == tracker->reports_cycles)
+      !tracker->hart->has_stale_registers &&
+      rvp_is_seated_in(&tracker->counters, hart->status.mode) &&
+      tracker->has_clock == tracker->reports_cycles)
     tracker->usual_record = rvp_hart_and_flags(
         (uint32_t[]){hart->id, (tracker->reports_cycles ? RVPROF_HAS_CYCLE : 0) |
                                    (hart->spaces->translates ? RVP_AT_HOME : 0)});
@@ -319,8 +335,7 @@ retire_slowly(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   if (!is_sized(record)) return rvp_tracker_refuse(tracker, "a record's size is not set");
   uint64_t limit = tracker->options->max_instructions;
   if (limit && tracker->retired >= limit) return RVPROF_DONE;
-  if (rvp_translate_doubts(tracker, record->pc, record->insn, record->flags))
-    return put_by(tracker, record);
+  if (raises_question(tracker, record)) return put_by(tracker, record);
   tracker->doubts.pc = rvp_untagged(record->pc);
   const struct rvp_tracked_hart *previous = tracker->hart;
   if (previous) rvp_clock_settle(tracker);

@@ -39,8 +39,7 @@ static bool can_guard(const struct rvp_tracker *tracker, const struct rvp_site *
   enum rvp_flow flow = from->instruction.flow;
   bool is_sequence =
       from->instruction.micro_operations && (from->pc == to->pc || tracker->rules.repeats_words);
-  if (to->is_reset || to->watches || to->instruction.effect == RVP_EFFECT_SET_SATP || is_sequence ||
-      flow == RVP_FLOW_OPAQUE || flow == RVP_FLOW_WFI)
+  if (to->is_reset || to->watches || is_sequence || flow == RVP_FLOW_OPAQUE || flow == RVP_FLOW_WFI)
     return false;
   /* Outside the region, all functions share one node. */
   bool is_counted = previous->node != RVP_UNCOUNTED_NODE && hart->site->node != RVP_UNCOUNTED_NODE;

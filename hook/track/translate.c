@@ -16,14 +16,17 @@ static bool is_worth_a_search(const struct rvp_codes *codes, struct rvp_space *s
          (!failures || (failures < MOST_FAILURES && !rvp_code_before(codes, home)));
 }
 
-bool rvp_translate_doubts(struct rvp_tracker *tracker, uint64_t pc, uint32_t word, uint32_t flags) {
-  struct rvp_spaces *spaces = &tracker->codes.spaces;
+bool rvp_translate_is_strange(const struct rvp_tracker *tracker, uint64_t pc, uint32_t word,
+                              uint32_t flags) {
   if (tracker->lookahead.has_asked_code || flags & RVPROF_DAMAGED) return false;
   /* The word of one that trapped may be anything, as when a library's first page is not there yet.
    */
-  if (flags & RVPROF_TRAP ? !rvp_is_homeless(pc) || rvp_code_starting(&tracker->codes, pc)
-                          : !rvp_code_is_strange(&tracker->codes, pc, word))
-    return false;
+  return flags & RVPROF_TRAP ? rvp_is_homeless(pc) && !rvp_code_starting(&tracker->codes, pc)
+                             : rvp_code_is_strange(&tracker->codes, pc, word);
+}
+
+bool rvp_translate_ask(struct rvp_tracker *tracker, uint64_t pc, uint32_t flags) {
+  struct rvp_spaces *spaces = &tracker->codes.spaces;
   uint64_t address = flags & RVP_AT_HOME ? pc - spaces->window.shift : pc;
   struct rvp_space *space = rvp_space_of(spaces, flags & RVP_AT_HOME ? spaces->window_root : 0);
   if (!is_worth_a_search(&tracker->codes, space, address, pc)) return false;
@@ -42,25 +45,32 @@ static bool is_boot_rom(const struct rvp_tracker *tracker, const struct rvp_sear
 
 /* If an address has changed hands in mid-flow, the instructions before it were counted as others'.
  */
-static void doubt_late_answer(struct rvp_tracker *tracker, const struct rvp_search *search) {
-  struct rvp_tracked_hart *hart = tracker->hart;
+static void doubt_late_answer(struct rvp_tracker *tracker, uint32_t id,
+                              const struct rvp_search *search) {
+  struct rvp_tracked_hart *hart = rvp_tracker_find_hart(tracker, id);
   const struct rvp_code *from = hart ? rvp_latest_code(tracker, hart) : NULL;
+  if (!from || rvp_space_find(search->space, search->pc).shift == search->earlier_shift) return;
   uint64_t before = search->pc + search->earlier_shift;
-  if (!from || from->instruction.effect == RVP_EFFECT_FENCE_I ||
-      rvp_space_find(search->space, search->pc).shift == search->earlier_shift ||
-      (from->instruction.flow != RVP_FLOW_NEXT && from->instruction.flow != RVP_FLOW_BRANCH) ||
-      (before != rvp_code_next(from) && before != from->target))
-    return;
-  rvp_tally_add(&tracker->doubts.tallies[RVP_DOUBT_FOUND_LATE], search->pc);
-  hart->state.is_after_gap = true;
+  bool is_jump = from->instruction.class == RVP_CLASS_JUMP;
+  bool runs_on =
+      !is_jump && from->instruction.class != RVP_CLASS_SYSTEM && before == rvp_code_next(from);
+  if (!runs_on && before != from->target) return;
+  /* Firmware may call an overlay directly, but a process leaves a file only through a register. */
+  if (!is_jump || search->space->root)
+    rvp_tally_add(&tracker->doubts.tallies[RVP_DOUBT_FOUND_LATE], search->pc);
+  if (is_jump)
+    hart->state.next_pc = search->pc;
+  else
+    hart->state.is_after_gap = true;
 }
 
-void rvp_translate_take_answer(struct rvp_tracker *tracker, const struct rvp_search *search) {
+void rvp_translate_take_answer(struct rvp_tracker *tracker, uint32_t id,
+                               const struct rvp_search *search) {
   if (is_boot_rom(tracker, search))
     rvp_space_bind(search->space,
                    (struct rvp_binding){search->pc - search->pc % RVP_PAGE_SIZE, RVP_PAGE_SIZE,
                                         RVP_HOMELESS, .file = RVP_NONE});
-  doubt_late_answer(tracker, search);
+  doubt_late_answer(tracker, id, search);
   tracker->codes.spaces.window.size = 0;
   for (uint32_t i = 0; !search->space->root && i < tracker->harts.count; i++) {
     struct rvp_hart_state *hart =
@@ -113,6 +123,10 @@ __attribute__((noinline)) static bool move_window(struct rvp_tracker *tracker, u
   struct rvp_spaces *spaces = &tracker->codes.spaces;
   struct rvp_tracked_hart *hart = rvp_tracker_find_hart(tracker, id);
   enum rvp_level level = hart ? rvp_vectors_level_at(&hart->state, pc) : RVP_LEVELS;
+  /* A process may have code of its own at the address of a vector that is physical. */
+  if (level != RVP_LEVELS && rvp_user_root(&hart->state) &&
+      !rvp_is_homeless(rvp_home(&hart->state, pc)))
+    level = RVP_LEVELS;
   bool is_vector = flags & RVPROF_INTR || level != RVP_LEVELS;
   if (hart && hart->state.is_homecoming &&
       !prepare_homecoming(tracker, hart, is_vector || flags & RVPROF_DAMAGED ? RVP_UNKNOWN : pc))

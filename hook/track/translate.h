@@ -18,9 +18,12 @@ enum rvprof_status rvp_translate_record(struct rvp_tracker *tracker,
                                         const struct rvprof_record *record);
 enum rvprof_status rvp_translate_block(struct rvp_tracker *tracker, struct rvprof_block *block);
 
-/* Opens a question if this word, at a home address, may be some other ELF's. True if it has.
- * `flags` are its record's. */
-bool rvp_translate_doubts(struct rvp_tracker *tracker, uint64_t pc, uint32_t word, uint32_t flags);
+/* Whether this word, at a home address, may be some other ELF's. `flags` are its record's. */
+bool rvp_translate_is_strange(const struct rvp_tracker *tracker, uint64_t pc, uint32_t word,
+                              uint32_t flags);
+
+/* Opens a question about such a word, unless that has been tried enough. True if it has. */
+bool rvp_translate_ask(struct rvp_tracker *tracker, uint64_t pc, uint32_t flags);
 
 /* Whether a record or block that has raised a question is held by this step or by inspect.c, once
  * the call comes back to them. If not, whoever asked must hold it. */
@@ -28,8 +31,9 @@ static inline bool rvp_is_held_by_caller(const struct rvp_tracker *tracker, uint
   return flags & RVP_AT_HOME || tracker->inspection.data || tracker->inspection.has_events;
 }
 
-/* A search has ended. */
-void rvp_translate_take_answer(struct rvp_tracker *tracker, const struct rvp_search *search);
+/* The search that the hart with this id has waited for is over. */
+void rvp_translate_take_answer(struct rvp_tracker *tracker, uint32_t id,
+                               const struct rvp_search *search);
 
 /* A record of any release's size, in today's. */
 static inline struct rvprof_record rvp_whole_record(const struct rvprof_record *record) {

@@ -4,6 +4,7 @@
 
 #include "helpers/script.h"
 #include "helpers/wild_machine.h"
+#include "image/layout.h"
 #include "profile/history.h"
 #include "profile/json.h"
 #include "profiler/handle.h"
@@ -118,6 +119,8 @@ static void run(struct wild_machine *machine, rvprof *profiler, enum way way, ui
     catch_up(listener, &profiler->tracker.rules.history.ring);
     block.length = 0;
   }
+  rvp_lookahead_flush(&profiler->tracker);
+  catch_up(listener, &profiler->tracker.rules.history.ring);
 }
 
 /* The caller frees it. */
@@ -174,6 +177,7 @@ void wild_compare(struct wild_choices choices, uint32_t steps, struct wild_reach
     rvprof *profiler = toy_open(start.words, WILD_FUNCTIONS, options);
     struct rvp_tracker *tracker = &profiler->tracker;
     tracker->has_no_shortcuts = way == BY_RULES;
+    profiler->image->has_linux_calls = start.is_linux;
     machine = start;
     run(&machine, profiler, way, steps, &listener);
     if (is_heard && ring == RING) assert_balance(&listener, tracker);
@@ -189,6 +193,7 @@ void wild_compare(struct wild_choices choices, uint32_t steps, struct wild_reach
           ->links[((const struct rvp_site *)rvp_table_row(&tracker->counters.sites, i))->link->way %
                   RVP_TRANSFERS]++;
     reach->runs += tracker->runs.count - 1;
+    reach->threads += tracker->counters.threads.count;
     reach->events += listener.heard;
     reach->switches += listener.switches;
     free(listener.open);

@@ -16,7 +16,7 @@ struct wild_choices {
  * comparison. */
 struct wild_reach {
   uint64_t links[8]; /* By enum rvp_transfer. */
-  uint64_t runs, events, switches, programs_in_blocks;
+  uint64_t runs, events, switches, programs_in_blocks, threads;
 };
 
 /* Makes one program with options of its own, runs it in each way, and fails if they differ. */

@@ -1,8 +1,11 @@
 #include "helpers/wild_machine.h"
 
+#include <string.h>
+
 #include "helpers/machine.h"
 
-enum { LENGTH = 24, STACKS = 0x400000, HANDLER = WILD_FUNCTIONS - 1, A0 = 10 };
+enum { LENGTH = 24, STACKS = 0x400000, HANDLER = WILD_FUNCTIONS - 1, A0 = 10, T3 = 28 };
+enum { CSRRW = 0x1073, SATP = 0x180, MSTATUS = 0x300, CLONE = 220, RT_SIGRETURN = 139 };
 enum {
   LOAD = 0x03,
   CUSTOM = 0x0b,
@@ -26,7 +29,7 @@ uint32_t wild_pick(struct wild_machine *machine, uint32_t limit) {
 /* Mostly an entry. Any of them but the first, which would be a reset too often. */
 static uint32_t some_place(struct wild_machine *machine) {
   uint32_t entry =
-      toy_entry(wild_pick(machine, 60) ? 1 + wild_pick(machine, WILD_FUNCTIONS - 1) : 0);
+      toy_entry(wild_pick(machine, 60) ? 1 + wild_pick(machine, HANDLER - machine->is_paged) : 0);
   return wild_pick(machine, 6) ? entry : entry + 4 * wild_pick(machine, LENGTH);
 }
 
@@ -62,6 +65,8 @@ void wild_generate(struct wild_machine *machine) {
   machine->has_cycles = !machine->is_faithful && wild_pick(machine, 3);
   machine->has_registers = machine->is_faithful || wild_pick(machine, 4);
   machine->marks_traps = machine->is_faithful || wild_pick(machine, 2);
+  machine->is_paged = machine->is_faithful && !wild_pick(machine, 3);
+  machine->is_linux = machine->is_paged && wild_pick(machine, 2);
   machine->hart_count = 1 + !wild_pick(machine, 4);
   for (uint32_t function = 0; function < WILD_FUNCTIONS; function++) {
     uint32_t *words = &machine->words[(size_t)function * TOY_WORDS];
@@ -79,6 +84,17 @@ void wild_generate(struct wild_machine *machine) {
     uint32_t *words = &machine->words[(size_t)HANDLER * TOY_WORDS], at = wild_pick(machine, 3);
     words[at] = jal(ZERO, toy_entry(HANDLER) + 4 * at, SCHEDULER);
     words[LENGTH - 1] = load(SP);
+  }
+  if (machine->is_paged) { /* The handler picks a page table, and soon returns to user mode. */
+    const uint32_t words[] = {load(T3),
+                              i_type(CSRRW, ZERO, T3, SATP),
+                              i_type(CSRRW, ZERO, ZERO, MSTATUS),
+                              load(RA),
+                              csrw_mepc(RA),
+                              wild_pick(machine, 2) ? load(SP) : NOP,
+                              MRET};
+    memcpy(&machine->words[(size_t)HANDLER * TOY_WORDS + wild_pick(machine, 3)], words,
+           sizeof words);
   }
   const uint32_t start[] = {load(SP), load(RA),        load(T0), load(T2),
                             load(A7), addi(A0, SP, 0), load(T1), csrw_mtvec(T1)};
@@ -105,7 +121,11 @@ static uint32_t loaded(struct wild_machine *machine, struct wild_hart *hart, uin
   case SP: return is_sane ? caller->sp : STACKS + 0x1000 * wild_pick(machine, 4);
   case RA: return is_sane ? caller->ra : some_place(machine);
   case T2: return wild_pick(machine, 2);
-  case A7: return wild_pick(machine, 3);
+  case A7: return (uint32_t[]){0, CLONE, RT_SIGRETURN}[wild_pick(machine, 3)];
+  case T3:
+    return wild_pick(machine, 4) && hart->x[T3]
+               ? (uint32_t)hart->x[T3]
+               : 1U << 31 | machine->running << 2 | wild_pick(machine, 3);
   default: return hart->pc < TOY_BASE + 32 ? toy_entry(HANDLER) : some_place(machine);
   }
 }
@@ -121,6 +141,8 @@ static void trap(struct wild_hart *hart, uint32_t cause, uint32_t return_address
   hart->cause = cause;
   hart->has_written_epc = false;
   hart->enters_handler = true;
+  hart->returns_to_user = hart->is_user;
+  hart->is_user = false;
 }
 
 static uint32_t jal_target(uint32_t pc, uint32_t word) {
@@ -153,7 +175,9 @@ static uint32_t execute(struct wild_machine *machine, struct wild_hart *hart,
     hart->mepc = rs1;
     hart->has_written_epc = true;
   }
+  hart->returns_to_user |= word == i_type(CSRRW, ZERO, ZERO, MSTATUS);
   if (word != MRET && word != RETIRQ) return next;
+  hart->is_user = hart->returns_to_user;
   hart->depth--;
   hart->has_written_epc = false;
   return hart->mepc;
@@ -169,7 +193,8 @@ struct rvprof_record wild_step(struct wild_machine *machine) {
   record.cause = hart->cause == TIMER ? TIMER | UINT64_C(1) << 63 : hart->cause;
   hart->enters_handler = false;
   /* Only mepc tells a source of records where an mret leads. */
-  if (record.insn == ECALL ||
+  bool is_privileged = (record.insn & 0x707f) == CSRRW || record.insn == MRET;
+  if (record.insn == ECALL || (hart->is_user && is_privileged) ||
       (record.insn == MRET && !hart->has_written_epc && (machine->is_faithful || !hart->mepc)) ||
       (record.insn == RETIRQ && !hart->mepc)) {
     record.flags |= RVPROF_TRAP;

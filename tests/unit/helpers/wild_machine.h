@@ -9,6 +9,7 @@ struct wild_hart {
   uint64_t x[32], cycle;
   uint32_t pc, mepc, mtvec, cause;
   bool has_written_epc, enters_handler;
+  bool is_user, returns_to_user;
   struct wild_caller {
     uint32_t ra, sp;
   } callers[WILD_REMEMBERED]; /* Loads of ra and sp mostly return these. */
@@ -19,6 +20,8 @@ struct wild_machine {
   struct wild_choices choices;
   /* A faithful source marks every trap and reports every register, as one of blocks does. */
   bool is_faithful, has_cycles, has_registers, marks_traps;
+  /* It returns from traps into processes, whose code lies where it was linked. */
+  bool is_paged, is_linux;
   uint32_t hart_count, running;
   struct wild_caller parked[3];
   uint32_t words[WILD_FUNCTIONS * TOY_WORDS];
