@@ -104,7 +104,8 @@ void rvprof_count_at(rvprof *profiler, unsigned counter, uint64_t amount, uint32
   rvp_inspect_event(&profiler->tracker, hart, counter, amount, pc, in_flight, RVP_UNKNOWN);
 }
 
-static void request_interrupts(struct rvp_tracker *tracker, const struct rvp_arguments *arguments) {
+static void request_interrupts(struct rvp_tracker *tracker,
+                               const struct rvp_deferred_arguments *arguments) {
   uint64_t lines = arguments->items[1], cycle = arguments->items[2];
   struct rvp_tracked_hart *tracked =
       tracker->reports_cycles ? rvp_tracker_find_hart(tracker, (uint32_t)arguments->items[0])
@@ -120,7 +121,7 @@ static void request_interrupts(struct rvp_tracker *tracker, const struct rvp_arg
 void rvprof_request_interrupts(rvprof *profiler, uint32_t hart, uint64_t lines, uint64_t cycle) {
   if (profiler)
     rvp_lookahead_call(&profiler->tracker, request_interrupts,
-                       &(struct rvp_arguments){{hart, lines, cycle}});
+                       &(struct rvp_deferred_arguments){{hart, lines, cycle}});
 }
 
 static void set_paused(rvprof *profiler, bool paused) {

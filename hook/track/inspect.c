@@ -347,7 +347,8 @@ void rvp_inspect_expect_events(struct rvp_tracker *tracker) {
   rvp_leave_fast_path(tracker);
 }
 
-static void raise_event(struct rvp_tracker *tracker, const struct rvp_arguments *arguments) {
+static void raise_event(struct rvp_tracker *tracker,
+                        const struct rvp_deferred_arguments *arguments) {
   const uint64_t *items = arguments->items;
   uint32_t hart = (uint32_t)(items[0] >> 32), in_flight = (uint32_t)items[0];
   uint64_t amount = items[2], pc = items[3], cycle = items[4];
@@ -362,7 +363,7 @@ void rvp_inspect_event(struct rvp_tracker *tracker, uint32_t hart, unsigned coun
                        uint64_t amount, uint64_t pc, uint32_t in_flight, uint64_t cycle) {
   if (!tracker->options || counter >= tracker->options->counters.count) return;
   rvp_inspect_expect_events(tracker);
-  rvp_lookahead_call(
-      tracker, raise_event,
-      &(struct rvp_arguments){{(uint64_t)hart << 32 | in_flight, counter, amount, pc, cycle}});
+  rvp_lookahead_call(tracker, raise_event,
+                     &(struct rvp_deferred_arguments){
+                         {(uint64_t)hart << 32 | in_flight, counter, amount, pc, cycle}});
 }

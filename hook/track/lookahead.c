@@ -20,7 +20,7 @@ struct held {
     };
     struct {
       rvp_deferred_call *call;
-      struct rvp_arguments arguments;
+      struct rvp_deferred_arguments arguments;
     };
   };
   uint64_t rest[]; /* A block's known registers, and then its code. */
@@ -244,7 +244,7 @@ enum rvprof_status rvp_lookahead_hold_block(struct rvp_tracker *tracker,
 }
 
 void rvp_lookahead_call(struct rvp_tracker *tracker, rvp_deferred_call *call,
-                        const struct rvp_arguments *arguments) {
+                        const struct rvp_deferred_arguments *arguments) {
   if (!rvp_lookahead_holds(&tracker->lookahead)) {
     call(tracker, arguments);
     return;

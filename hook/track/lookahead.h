@@ -8,12 +8,13 @@
 
 struct rvp_tracker;
 
-struct rvp_arguments {
+struct rvp_deferred_arguments {
   uint64_t items[5];
 };
 
 /* Something other than a record that must keep its place among them. */
-typedef void rvp_deferred_call(struct rvp_tracker *tracker, const struct rvp_arguments *arguments);
+typedef void rvp_deferred_call(struct rvp_tracker *tracker,
+                               const struct rvp_deferred_arguments *arguments);
 
 /* A hart's registers and page table after its latest record that is held. */
 struct rvp_hart_ahead {
@@ -53,7 +54,7 @@ enum rvprof_status rvp_lookahead_hold_block(struct rvp_tracker *tracker,
 
 /* Makes the call once all that is held has been counted, which may be at once. */
 void rvp_lookahead_call(struct rvp_tracker *tracker, rvp_deferred_call *call,
-                        const struct rvp_arguments *arguments);
+                        const struct rvp_deferred_arguments *arguments);
 
 /* Counts all that is held. */
 void rvp_lookahead_flush(struct rvp_tracker *tracker);

@@ -207,7 +207,8 @@ void rvp_tracker_settle(struct rvp_tracker *tracker) {
     rvp_history_keep(&tracker->rules, rvp_hart_time(tracker) + tracker->hart->counts.offsets.skew);
 }
 
-static void count_events(struct rvp_tracker *tracker, const struct rvp_arguments *arguments) {
+static void count_events(struct rvp_tracker *tracker,
+                         const struct rvp_deferred_arguments *arguments) {
   uint64_t counter = arguments->items[1], amount = arguments->items[2];
   struct rvp_tracked_hart *hart =
       arguments->items[0] == RVP_LATEST_HART
@@ -221,7 +222,8 @@ static void count_events(struct rvp_tracker *tracker, const struct rvp_arguments
 
 void rvp_tracker_count(struct rvp_tracker *tracker, uint64_t hart, unsigned counter,
                        uint64_t amount) {
-  rvp_lookahead_call(tracker, count_events, &(struct rvp_arguments){{hart, counter, amount}});
+  rvp_lookahead_call(tracker, count_events,
+                     &(struct rvp_deferred_arguments){{hart, counter, amount}});
 }
 
 struct rvp_tracked_hart *rvp_tracker_find_hart(const struct rvp_tracker *tracker, uint32_t id) {
