@@ -5,8 +5,6 @@ root=$(realpath "$(dirname "$0")/..")
 build=$(realpath "$1")
 out=$build/demo
 elf=$out/demo.elf
-board=$root/fixtures/corpus/src
-isa=rv32imc
 if [[ $root$build == *[[:space:]]* ]]; then
   echo "demo: Verilator cannot build in a path with a space; move $root" >&2
   exit 1
@@ -16,9 +14,7 @@ mkdir -p "$out"
 heading() { printf '\n== %s\n' "$1"; }
 
 heading "Building the firmware"
-riscv64-unknown-elf-gcc -misa-spec=2.2 -march=$isa -mabi=ilp32 -mcmodel=medany -O2 -g \
-  --specs=picolibc.specs -nostartfiles -Wl,--no-warn-rwx-segments -I"$board" -T "$board/link.ld" \
-  "$board"/{start.S,trap.S,board.c} "$root"/fixtures/demo/*.[cS] -o "$elf"
+make -s -C "$out" -f "$root/examples/demo.mk" SOURCES="$root/fixtures/demo"
 
 heading "Verilating Ibex (half a minute, the first time)"
 model=$build/models/ibex-rvprof-O1
@@ -33,7 +29,7 @@ heading "Ibex, with the monitor bound in: cycles"
 wheel=("$root"/.venv/lib/python*/site-packages/riscv/data/bin/spike)
 if spike=$(command -v "${wheel[0]}" || command -v spike); then
   heading "Spike, through its commit log: instructions"
-  "$build/rvprof-live" "$elf" -o "$out/spike" -- "$spike" --isa=${isa}_zicsr "$elf" 2>&1
+  "$build/rvprof-live" "$elf" -o "$out/spike" -- "$spike" --isa=rv32imc_zicsr "$elf" 2>&1
 else
   heading "Skipped Spike, which this host lacks; a recorded log of an RTOS stands in"
   recorded=$root/fixtures/corpus/data/rtos-rv32
@@ -48,4 +44,5 @@ Cycles, by line     $build/rvprof annotate $out/ibex crc32
 Tasks and deadlines $build/rvprof top $out/ibex
 The missed deadline $build/rvprof history $out/ibex --min-duration=500
 Who calls what      $build/rvprof top $out/ibex --callees sensor
+The tutorial        $root/docs/tutorial.md
 END

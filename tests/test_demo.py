@@ -1,14 +1,21 @@
-"""What `./dev demo` shows."""
+"""What `./dev demo` shows, and the tutorial that follows it."""
 
-from support.firmware import ROOT
+import re
+
+import pytest
+from support.firmware import ROOT, TOOLCHAIN
 from support.programs import Output, run
 
 EIGHT_QUEENS_SEARCH_NODES = 2057
 DEADLINE_CYCLES = 100 * 100
 
 
-def test_the_demo_profiles_both_simulators(programs, spike):
-    printed = run(ROOT / "examples" / "demo.sh", programs.build, timeout=900).stdout.decode()
+@pytest.fixture(scope="module")
+def printed(programs, spike):
+    return run(ROOT / "examples" / "demo.sh", programs.build, timeout=900).stdout.decode()
+
+
+def test_the_demo_profiles_both_simulators(programs, printed):
     assert printed.count("8 queens fit in 92 ways; missed deadlines: 1\n") == 2
     for simulator in "ibex", "spike":
         output = Output(programs.build / "demo" / simulator)
@@ -22,3 +29,24 @@ def test_the_demo_profiles_both_simulators(programs, spike):
     [timer] = Output(programs.build / "demo" / "ibex").json["interrupt_latency"]
     assert (timer["line"], timer["masked_by"]) == (7, "save_settings")
     assert timer["max_latency"] > DEADLINE_CYCLES
+
+
+def test_the_tutorial_as_printed(programs, printed, tmp_path):
+    """Each block of commands prints the lines of the block after it, in their order."""
+    (tmp_path / "build").mkdir()
+    for name in "fixtures", "examples":
+        (tmp_path / name).symlink_to(ROOT / name)
+    for name in "rvprof", "models":
+        (tmp_path / "build" / name).symlink_to(programs.build / name)
+    page = (ROOT / "docs/tutorial.md").read_text()
+    steps = re.findall(r"(?s)```sh\n(.*?)```\n\n```\n(.*?)```", page)
+    assert len(steps) == page.count("```sh") > 0
+    script = "echo NEXT-STEP\n".join(commands for commands, _ in steps)
+    outputs = run("bash", "-ec", script, cwd=tmp_path).stdout.decode().split("NEXT-STEP\n")
+    assert "missed deadlines: 1" in outputs[0] and "missed deadlines: 0" in outputs[-2]
+    assert outputs[-1].count("ok ") == 2 and outputs[-1].endswith("exit status 3\n")
+    if run(TOOLCHAIN + "gcc", "-dumpversion").stdout.startswith(b"12."):  # The page's figures.
+        for (_, quoted), output in zip(steps, outputs, strict=True):
+            remaining = iter(output.splitlines())
+            for line in filter(None, quoted.splitlines()):
+                assert line in remaining, line

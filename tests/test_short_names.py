@@ -7,7 +7,7 @@ from support.reports import table
 
 pytest_plugins = ["support.chromium"]
 
-MEMBERS = "Fir ~Fir run operator< operator>> operator() operator->".split()
+MEMBERS = ["Fir", "~Fir", "run", "operator<", "operator>>", "operator()", "operator->"]
 SHORT = {
     *(f"dsp::Fir::{member}" for member in [*MEMBERS, "operator unsigned long"]),
     *(f"dsp::{name}" for name in ["tagged", "twice", "operators", "changed", "each"]),
