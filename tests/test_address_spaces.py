@@ -11,6 +11,9 @@ from support.spaces import PROGRAMS, SOURCES, build_host, build_programs
 
 @pytest.fixture(params=["log", "log with traps", "plugin"])
 def profile(request, programs, spike, tmp_path):
+    if request.param == "plugin" and not (programs.build / "librvprof_spike.so").exists():
+        pytest.skip("the Spike plugin was not built")
+
     def profile(elf, *arguments, isa="rv64imac", out="out"):
         source = ["--spike-plugin"] if request.param == "plugin" else []
         traps = ["-l", "--log-commits"] if request.param == "log with traps" else []

@@ -13,8 +13,8 @@ struct rvp_kernel_call {
   uint8_t stack_base, stack_size, stack_top;
 };
 
-/* The row for a function's symbol, or NULL. A compiler's clone has none: its arguments may differ.
- */
+/* The row for a function's symbol, or NULL. A compiler's clone has none: its arguments
+ * may differ. */
 const struct rvp_kernel_call *rvp_kernel_call_of(const char *symbol);
 
 /* The name of the task whose stack a kernel declares under this symbol, or NULL. It is static, or

@@ -13,8 +13,8 @@ static inline void rvp_count_masking_within(struct rvp_counters *counters, uint3
   }
 }
 
-/* The latest hart's masking has changed. If a stretch begins, it is `function`'s, in the top frame.
- */
+/* The latest hart's masking has changed. If a stretch begins, it is `function`'s, in the
+ * top frame. */
 static inline void rvp_count_masking(struct rvp_counters *counters, enum rvp_masking masking,
                                      uint32_t function, uint64_t now) {
   struct rvp_hart_counts *hart = counters->hart;

@@ -97,8 +97,8 @@ void rvp_tree_count_call(struct rvp_counters *counters) {
 struct rvp_site *rvp_tree_site(struct rvp_counters *counters, uint32_t node,
                                const struct rvp_code *code) {
   if (code->index == RVP_NONE) return counters->no_site;
-  /* Codes are numbered as they first run, so straight code shares the cache lines of its buckets.
-   */
+  /* Codes are numbered as they first run, so straight code shares the cache lines of
+   * its buckets. */
   uint32_t hash = rvp_hash(node, 0) + code->index;
   RVP_EACH_CANDIDATE(index, &counters->sites, hash) {
     struct rvp_site *site = rvp_table_row(&counters->sites, index);

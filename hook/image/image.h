@@ -65,8 +65,8 @@ struct rvp_place rvp_image_place(const struct rvp_image *image, uint64_t pc);
 uint32_t rvp_image_word(const struct rvp_image *image, uint32_t file, uint64_t address);
 uint64_t rvp_image_home(const struct rvp_image *image, uint32_t file, uint64_t address);
 
-/* Whether two of the given ELFs have code at this address, or anywhere. Fit for the counting path.
- */
+/* Whether two of the given ELFs have code at this address, or anywhere. Fit for the
+ * counting path. */
 bool rvp_image_is_contested(const struct rvp_image *image, uint64_t pc);
 bool rvp_image_has_overlaps(const struct rvp_image *image);
 

@@ -23,8 +23,8 @@ static bool describe(Elf *elf, const GElf_Sym *symbol, struct rvp_elf_label *lab
   label->end = symbol->st_value + symbol->st_size;
   label->is_sized = label->end > label->address;
   label->section = symbol->st_shndx;
-  /* An absolute function is code elsewhere, such as in a ROM that the program was linked against.
-   */
+  /* An absolute function is code elsewhere, such as in a ROM that the program was
+   * linked against. */
   if (symbol->st_shndx >= SHN_LORESERVE) return is_function && label->is_sized;
 
   GElf_Shdr section;

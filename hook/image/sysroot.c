@@ -37,8 +37,8 @@ static bool offer(struct rvp_image *image, const char *path, struct rvp_error *e
   return true;
 }
 
-/* Without a survey to fill, it reads them. Links are not followed: they may lead out of the root.
- */
+/* Without a survey to fill, it reads them. Links are not followed: they may lead out of
+ * the root. */
 static bool walk(struct rvp_image *image, const char *folder, struct survey *survey,
                  struct rvp_error *error) {
   FTS *tree = fts_open((char *[]){(char *)folder, NULL},

@@ -119,8 +119,8 @@ struct rvp_variable rvp_image_variable(const struct rvp_image *image, uint64_t a
   return variable;
 }
 
-/* A linker script may put literals into a writable section. They have no symbol, as a buffer has.
- */
+/* A linker script may put literals into a writable section. They have no symbol, as a
+ * buffer has. */
 const char *rvp_image_constant_string(const struct rvp_image *image, uint64_t address) {
   for (uint32_t i = 0; i < image->mapping_count; i++) {
     const struct rvp_elf_file *file = &image->modules[image->mappings[i].module].file;

@@ -45,8 +45,8 @@ enum rvp_effect {
 
 enum rvp_level { RVP_MACHINE, RVP_SUPERVISOR, RVP_OTHER_LEVEL, RVP_LEVELS };
 
-/* A CSR instruction's funct3 is one of the first three, plus the last if rs1 is itself the operand.
- */
+/* A CSR instruction's funct3 is one of the first three, plus the last if rs1 is itself
+ * the operand. */
 enum { RVP_CSR_WRITE = 1, RVP_CSR_SET, RVP_CSR_CLEAR, RVP_CSR_IMMEDIATE };
 
 /* Bytes, not enums: one of these is kept for each address that runs. */

@@ -71,7 +71,7 @@ struct rvp_line {
 
 /* One instruction of one function. */
 struct rvp_location {
-  uint64_t address; /* At run time. */
+  uint64_t address; /* As linked, plus any @OFFSET. Outside every ELF, as it ran. */
   uint32_t word;    /* 16 bits if compressed; 0 if unknown. */
   uint32_t line;    /* The innermost. Its outermost is in the function of the context. */
   enum rvp_class instruction_class;

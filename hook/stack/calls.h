@@ -3,8 +3,8 @@
 #pragma once
 #include "stack/moves.h"
 
-/* What the rules made of one instruction following another. All but the first can have a shortcut.
- */
+/* What the rules made of one instruction following another. All but the first can have
+ * a shortcut. */
 enum rvp_transfer {
   RVP_TRANSFER_OTHER,
   RVP_TRANSFER_STAY,       /* The two instructions alone show that no move is needed. */

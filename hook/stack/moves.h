@@ -41,8 +41,8 @@ void rvp_report_birth(struct rvp_rules *rules, struct rvp_newborn newborn);
 /* The trap whose frame has this index has this cause. */
 void rvp_report_cause(struct rvp_rules *rules, uint32_t trap, bool is_interrupt, uint64_t code);
 
-/* The hart's stack is deeper than ever. It returns RVPROF_OK, so that the fast path can end in it.
- */
+/* The hart's stack is deeper than ever. It returns RVPROF_OK, so that the fast path can end
+ * in it. */
 enum rvprof_status rvp_report_peak(struct rvp_rules *rules);
 
 void rvp_report_open_frames(struct rvp_rules *rules, const struct rvp_stack *stack);

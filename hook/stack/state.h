@@ -120,8 +120,8 @@ struct rvp_hart_state {
   struct rvp_stack *stack;
   struct rvp_frame *top;         /* The stack's innermost frame. */
   const struct rvp_code *latest; /* The instruction that the rules are to follow, or NULL. */
-  /* Where the source says that it led, or RVP_UNKNOWN. Like a register's, that is no home address.
-   */
+  /* Where the source says that it led, or RVP_UNKNOWN. Like a register's, that is no
+   * home address. */
   uint64_t next_pc;
   uint32_t id, index;
   uint32_t micro_operations; /* Records of the latest instruction, beyond its first. */

@@ -69,8 +69,8 @@ static void choose_wait(struct rvp_rules *rules, struct rvp_stack *stack, bool b
 }
 
 /* Real tasks leave by a call or a trap, and can be resumed. One whose entry function jumps away, or
- * ends in an ecall, is start-up code if it does so once, and else a routine on a stack of its own.
- */
+ * ends in an ecall, is start-up code if it does so once, and else a routine on a stack of
+ * its own. */
 static void doubt_exit(struct rvp_rules *rules, const struct rvp_stack *stack,
                        bool by_trap_return) {
   enum { FEW_EXITS = 2 };

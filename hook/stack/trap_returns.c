@@ -80,8 +80,8 @@ static bool enter_trampoline(struct rvp_rules *rules, uint32_t trap, const struc
   return true;
 }
 
-/* The trap that a return to `to` ends: the innermost, or the ecall that it is a trampoline's for.
- */
+/* The trap that a return to `to` ends: the innermost, or the ecall that it is a
+ * trampoline's for. */
 static uint32_t returning_trap(const struct rvp_rules *rules, const struct rvp_code *to) {
   const struct rvp_stack *stack = rules->hart->stack;
   uint32_t trap = rvp_innermost_trap(stack);

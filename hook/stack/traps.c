@@ -10,8 +10,8 @@
 #include "stack/tasks.h"
 #include "stack/vectors.h"
 
-/* Start-up code tries an instruction with mtvec pointing a few bytes on, and soon tries the next.
- */
+/* Start-up code tries an instruction with mtvec pointing a few bytes on, and soon tries
+ * the next. */
 enum { LONGEST_PROBE = 256 };
 
 static struct rvp_pending take_pending(struct rvp_stack *stack) {
@@ -162,8 +162,8 @@ static bool can_pass_on(const struct rvp_rules *rules, uint64_t pc) {
 }
 
 /* A second M-mode interrupt has come before an S-mode handler's first instruction. What kind of
- * trap that handler serves shows only when it runs, so this interrupt takes the place of the first.
- */
+ * trap that handler serves shows only when it runs, so this interrupt takes the place of
+ * the first. */
 static const struct rvp_code *return_to_unseen_trap(struct rvp_rules *rules,
                                                     struct rvp_code *spare) {
   struct rvp_hart_state *hart = rules->hart;

@@ -140,8 +140,8 @@ static void add_write(struct rvp_tracker *tracker, const struct rvprof_block *bl
     record->flags |= RVPROF_RD_UNKNOWN;
 }
 
-/* Asks about the block's first strange word, if it has one. Its records are then not asked about.
- */
+/* Asks about the block's first strange word, if it has one. Its records are then not
+ * asked about. */
 static bool raises_question(struct rvp_tracker *tracker, const struct rvprof_block *block) {
   for (uint32_t offset = 0, length; offset < block->length; offset += length) {
     uint32_t word = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);

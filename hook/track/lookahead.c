@@ -16,14 +16,14 @@ struct held {
     struct {
       struct rvprof_block block;
       uint32_t length;    /* The block's own shrinks as its first part is counted. */
-      uint32_t registers; /* A bit for each that is known. Bit 0 says that it has any. */
+      uint32_t registers; /* A bit for each that has changed. Bit 0 says that it has any. */
     };
     struct {
       rvp_deferred_call *call;
       struct rvp_deferred_arguments arguments;
     };
   };
-  uint64_t rest[]; /* A block's known registers, and then its code. */
+  uint64_t rest[]; /* A block's changed registers, and then its code. */
 };
 
 enum {
@@ -144,9 +144,9 @@ static void release(struct rvp_tracker *tracker, struct held *entry) {
   if (entry->kind == CALL) entry->call(tracker, &entry->arguments);
   if (entry->kind == RECORD) (void)rvp_translate_record(tracker, &entry->record);
   if (entry->kind != BLOCK) return;
-  uint64_t x[RVP_REGISTERS] = {0};
-  for (unsigned reg = 1, known = 0; reg < RVP_REGISTERS; reg++)
-    x[reg] = entry->registers >> reg & 1 ? entry->rest[known++] : RVP_UNKNOWN;
+  uint64_t *x = tracker->lookahead.head_x;
+  for (unsigned reg = 1, changed = 0; reg < RVP_REGISTERS; reg++)
+    if (entry->registers >> reg & 1) x[reg] = entry->rest[changed++];
   entry->block.x = entry->registers ? x : NULL;
   entry->block.code = code_of(entry);
   (void)rvp_translate_block(tracker, &entry->block);
@@ -224,9 +224,10 @@ enum rvprof_status rvp_lookahead_hold_block(struct rvp_tracker *tracker,
   struct held *entry = entry_at(&tracker->lookahead, tracker->lookahead.tail);
   *entry = (struct held){BLOCK, .root = hart ? hart->root : 0, .block = *block,
                          .length = block->length, .registers = block->x != NULL};
-  for (unsigned reg = 1, known = 0; block->x && reg < RVP_REGISTERS; reg++) {
-    if (block->x[reg] == RVP_UNKNOWN) continue;
-    entry->rest[known++] = block->x[reg];
+  uint64_t *x = tracker->lookahead.tail_x;
+  for (unsigned reg = 1, changed = 0; block->x && reg < RVP_REGISTERS; reg++) {
+    if (block->x[reg] == x[reg]) continue;
+    entry->rest[changed++] = x[reg] = block->x[reg];
     entry->registers |= 1U << reg;
   }
   uint8_t *code = code_of(entry);

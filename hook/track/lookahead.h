@@ -28,6 +28,8 @@ struct rvp_lookahead {
   size_t scanned;   /* The open question has seen the entries before this. */
   uint64_t retired; /* The tracker's will be at most this, once all entries are counted. */
   uint64_t holds;
+  /* The registers of the latest block to be released, and to be held. An entry has what changed. */
+  uint64_t head_x[RVP_REGISTERS], tail_x[RVP_REGISTERS];
 
   enum { RVP_NO_QUESTION, RVP_WHICH_CODE, RVP_WHICH_CAUSE } question;
   struct rvp_search *search;

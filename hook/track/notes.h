@@ -19,7 +19,7 @@ void rvp_note_masking_by_trap(struct rvp_tracker *tracker);
 /* Tells them if the instruction that has just retired has masked or unmasked them. */
 void rvp_note_masking(struct rvp_tracker *tracker);
 
-/* `from` was followed by the entry `to`, which may be that of the function a kernel thread is for.
- */
+/* `from` was followed by the entry `to`, which may be that of the function a kernel thread
+ * is for. */
 void rvp_note_thread_function(struct rvp_tracker *tracker, const struct rvp_code *from,
                               const struct rvp_code *to);

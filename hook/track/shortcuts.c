@@ -101,8 +101,8 @@ void rvp_shortcuts_learn(struct rvp_tracker *tracker, struct rvp_site *previous,
   if (!link) return;
   previous->link = link;
   link->way = transfer + (tracker->rules.history.ring.first ? RVP_TRANSFERS : 0);
-  /* Only the general code looks for a target's effect. Returns share one link, so theirs must too.
-   */
+  /* Only the general code looks for a target's effect. Returns share one link, so theirs
+   * must too. */
   link->follow =
       site->has_effect && transfer != RVP_TRANSFER_RETURN && transfer != RVP_TRANSFER_STAY
           ? rvp_follow_any_link

@@ -19,8 +19,8 @@ static bool is_worth_a_search(const struct rvp_codes *codes, struct rvp_space *s
 bool rvp_translate_is_strange(const struct rvp_tracker *tracker, uint64_t pc, uint32_t word,
                               uint32_t flags) {
   if (tracker->lookahead.has_asked_code || flags & RVPROF_DAMAGED) return false;
-  /* The word of one that trapped may be anything, as when a library's first page is not there yet.
-   */
+  /* The word of one that trapped may be anything, as when a library's first page is not
+   * there yet. */
   return flags & RVPROF_TRAP ? rvp_is_homeless(pc) && !rvp_code_starting(&tracker->codes, pc)
                              : rvp_code_is_strange(&tracker->codes, pc, word);
 }
@@ -43,8 +43,8 @@ static bool is_boot_rom(const struct rvp_tracker *tracker, const struct rvp_sear
          rvp_image_file_count(image) > 1 && !rvp_image_place(image, search->pc).is_reset;
 }
 
-/* If an address has changed hands in mid-flow, the instructions before it were counted as others'.
- */
+/* If an address has changed hands in mid-flow, the instructions before it were counted
+ * as others'. */
 static void doubt_late_answer(struct rvp_tracker *tracker, uint32_t id,
                               const struct rvp_search *search) {
   struct rvp_tracked_hart *hart = rvp_tracker_find_hart(tracker, id);
@@ -81,8 +81,8 @@ void rvp_translate_take_answer(struct rvp_tracker *tracker, uint32_t id,
 }
 
 /* A trap may come before the first instruction that a trap return leads to, as a page fault does at
- * a program's start. The rules need that instruction's code all the same. False if it is asked for.
- */
+ * a program's start. The rules need that instruction's code all the same. False if it is
+ * asked for. */
 static bool prepare_homecoming(struct rvp_tracker *tracker, struct rvp_tracked_hart *tracked,
                                uint64_t arrived_at) {
   struct rvp_hart_state *hart = &tracked->state;
@@ -102,8 +102,8 @@ static bool prepare_homecoming(struct rvp_tracker *tracker, struct rvp_tracked_h
   return false;
 }
 
-/* ELFs that share addresses may begin with the same words, so this cannot wait for a strange one.
- */
+/* ELFs that share addresses may begin with the same words, so this cannot wait for a
+ * strange one. */
 static bool asks_for_overlay(struct rvp_tracker *tracker, uint64_t pc) {
   struct rvp_spaces *spaces = &tracker->codes.spaces;
   if (spaces->window.file != RVP_NONE || spaces->window.shift ||
@@ -131,8 +131,8 @@ __attribute__((noinline)) static bool move_window(struct rvp_tracker *tracker, u
   if (hart && hart->state.is_homecoming &&
       !prepare_homecoming(tracker, hart, is_vector || flags & RVPROF_DAMAGED ? RVP_UNKNOWN : pc))
     return false;
-  /* A log does not say whether this is an interrupt or a page fault, which stand in other places.
-   */
+  /* A log does not say whether this is an interrupt or a page fault, which stand in
+   * other places. */
   if (record && level != RVP_LEVELS && !(flags & RVPROF_INTR) && spaces->is_paged &&
       !tracker->lookahead.has_asked_cause) {
     rvp_lookahead_ask_cause(tracker, id, level);
