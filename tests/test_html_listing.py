@@ -112,6 +112,16 @@ def test_source_can_be_left_out(visit, programs, built, tmp_path):
     assert not page.locator("#detail [aria-label=Source]").count() and page.rows("Disassembly")
 
 
+def test_a_run_and_a_merge_can_leave_source_out(programs, spike, tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { return 0; /* trade secret */ }\n")
+    elf = firmware.build(tmp_path / "fw.elf", tmp_path / "main.c")
+    for flags in [], ["--no-source"]:
+        programs.live("-o", tmp_path / "run", *flags, elf, "--", spike, "--isa=rv32imac", elf)
+        programs.rvprof("merge", tmp_path / "run", *flags, "-o", tmp_path / "sum")
+        holders = [path for path in tmp_path.glob("*/*") if b"trade secret" in path.read_bytes()]
+        assert [path.name for path in holders] == ([] if flags else ["profile.html"] * 2)
+
+
 def test_source_stays_text(visit, programs, built, tmp_path):
     line = "</pre>" + " ".join(HOSTILE_NAMES)
     (tmp_path / "main.c").write_bytes(f"\t{line} {'€' * 200}\r\n".encode() * 100)

@@ -159,7 +159,8 @@ bool rvp_folder_write(struct rvp_folder *folder, struct rvp_profile *profile, bo
                       struct rvp_error *error) {
   enum { SAMPLES_WORTH_A_THREAD = 50000 };
   struct writing writing = {
-      profile, folder->has_stream, .options.metric = rvp_default_metric(profile),
+      profile, folder->has_stream,
+      .options = {.metric = rvp_default_metric(profile), .no_source = folder->no_source},
       .wants_thread = is_awaited && profile->sample_count >= SAMPLES_WORTH_A_THREAD};
   bool ok = rvp_view_keep(profile);
   /* Backwards, since pprof's file holds the other warnings, which add to its size. */

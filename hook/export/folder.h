@@ -11,6 +11,7 @@ struct rvp_folder {
   struct rvp_folder_lock lock; /* Its `folder` is the one in use. */
   bool is_ours;                /* No file in it is another run's. */
   bool has_stream;             /* profile.pftrace is written as the run goes, by someone else. */
+  bool no_source;              /* profile.html leaves out source text. */
 };
 
 /* Locks the folder, and removes the temporary files of runs that were killed. Call it again before

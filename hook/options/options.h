@@ -26,7 +26,7 @@ struct rvp_history_choice {
 struct rvp_options {
   struct rvp_texts elfs, sysroots, labels, counters, task_names;
   char *out;
-  bool replace_tail_calls, nest_traps, no_inlines, data;
+  bool replace_tail_calls, nest_traps, no_inlines, no_source, data;
   uint64_t clock_hz;
 
   struct rvp_texts start, stop, only;

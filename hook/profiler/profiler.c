@@ -53,6 +53,7 @@ static bool prepare_for_writing(rvprof *profiler, const struct rvp_image *image,
                            "--max-contexts or --max-unnamed, or raise ulimit -v");
   if (!rvp_folder_open(&profiler->folder, profiler->options.out, RVP_TAKE_NEXT, error))
     return false;
+  profiler->folder.no_source = profiler->options.no_source;
   profiler->folder.has_stream = profiler->options.history.mode == RVP_HISTORY_ALL;
   if (!profiler->folder.has_stream) return true;
   profiler->stream = rvp_stream_start(&profiler->tracker, profiler->folder.lock.folder, error);

@@ -42,7 +42,7 @@ static int run(const struct rvp_arguments *arguments) {
     return rvp_complain(RVP_EXIT_USAGE, "merge needs an output folder: -o DIR");
   /* If it exists, it is locked before anything is read, since it may be one of the inputs. A script
    * reads the folder that it named, and can merge again, so no other folder will do. */
-  struct rvp_folder out = {0};
+  struct rvp_folder out = {.no_source = rvp_flag_value(arguments, "no-source") != NULL};
   struct rvp_error error;
   if (access(folder, F_OK) == 0 && !rvp_folder_open(&out, folder, RVP_REFUSE, &error))
     return rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
@@ -55,7 +55,8 @@ static int run(const struct rvp_arguments *arguments) {
 }
 
 static const struct rvp_flag flags[] = {
-    {"out", 'o', "DIR", "the folder for the sum; it may be one of the inputs", NULL}};
+    {"out", 'o', "DIR", "the folder for the sum; it may be one of the inputs", NULL},
+    {"no-source", 0, NULL, "leave the text of source lines out of profile.html", NULL}};
 
 const struct rvp_command rvp_merge_command = {
     .name = "merge",

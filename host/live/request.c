@@ -82,7 +82,7 @@ static void print_help(const struct rvp_command_line *line) {
       {"Waveforms", "scope signals"},
       {"Watching the trace", "trace-calls echo"},
       {"The program", "elf sysroot"},
-      {"Output", "out label clock snapshot-every top quiet"},
+      {"Output", "out no-source label clock snapshot-every top quiet"},
       {"What to record", "counters data tail-calls traps no-inlines task-name"},
       {"History", "history min-duration max-events"},
       {"Part of a run", "start stop only from to paused max-instructions"},
