@@ -375,3 +375,12 @@ def test_gcovr_reads_it(programs, cover, optimised, tmp_path):
             for line in file["lines"]
             if line["branches"]
         } == {line: sorted(map(bool, counts)) for line, counts in source.branches.items()}
+
+
+def test_it_says_once_why_a_run_is_incomplete(programs, profile, low, tmp_path):
+    elf = shutil.copy(low.with_suffix(".elf"), tmp_path / "fw.elf")
+    folder = profile(elf, "--max-instructions=60", "--max-addresses=20")
+    for command in ["coverage"], ["place", "--size=1K"], ["export", "--format=llvm-sample"]:
+        said = programs.rvprof(*command, folder).stderr
+        assert said.count(b"ending: limit") == said.count(b"may count as never run") == 1
+        assert b"never run" not in programs.rvprof(*command, low).stderr

@@ -160,6 +160,9 @@ def test_what_cannot_or_must_not_move(programs, record, small, tmp_path):
         b"again with --data"
         in programs.rvprof("place", folder, "--size=1K", "--data", status=1).stderr
     )
+    run(firmware.TOOLCHAIN + "strip", "-g", tmp_path / "fw.elf", "-o", tmp_path / "bare.elf")
+    bare = Report(programs.rvprof("place", record(tmp_path / "bare.elf")[0], "--size=1K"))
+    assert "may be assembly" in bare.text and "may be assembly" not in report.text
     programs.rvprof("merge", folder, small[1], "-o", tmp_path / "both")
     assert (
         b"several ELFs" in programs.rvprof("place", tmp_path / "both", "--size=1K", status=1).stderr
@@ -167,7 +170,23 @@ def test_what_cannot_or_must_not_move(programs, record, small, tmp_path):
     one = programs.rvprof(
         "place", tmp_path / "both", "--size=1K", f"--elf={small[1].with_suffix('.elf')}"
     )
-    assert "busy" in Report(one).sizes
+    assert "busy" in Report(one).sizes and b"the figures include them" in one.stderr
+
+
+@pytest.mark.parametrize("compiler", [coremark.GCC, coremark.CLANG], ids=["ld", "lld"])
+def test_small_variables_and_names_beyond_ascii_move(programs, record, tmp_path, compiler):
+    (tmp_path / "main.c").write_text(
+        "volatile int zähler;\n"
+        "__attribute__((noinline, hot)) void größe(void) { zähler++; }\n"
+        "int main(void) { größe(); return 0; }\n"
+    )
+    run(*compiler, "-g", *SECTIONS.split(), "-msmall-data-limit=0", "-c", "main.c", cwd=tmp_path)
+    folder, _ = record(coremark.link(tmp_path / "fw.elf", compiler, "main.o"), "--data")
+    done = programs.rvprof("place", folder, "--size=1K", "--data", "-o", tmp_path / "fast.ld")
+    assert (b"-msmall-data-limit=0" in done.stdout) == (compiler == coremark.CLANG)
+    script = script_with_fast_memory(tmp_path, "1K")
+    symbols = symbols_of(coremark.link(tmp_path / "fast.elf", compiler, "main.o", script=script))
+    assert min(symbols["größe"] + symbols["zähler"]) >= (FAST, 0)
 
 
 @pytest.mark.parametrize(

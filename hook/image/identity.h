@@ -7,3 +7,6 @@ uint32_t rvp_image_checksum(const struct rvp_image *image, uint32_t file);
 
 /* The first @OFFSET other than 0 that it was given with, or 0. */
 uint64_t rvp_image_offset(const struct rvp_image *image, uint32_t file);
+
+/* Whether .comment says that clang compiled some of it. */
+bool rvp_image_is_by_clang(const struct rvp_image *image, uint32_t file);

@@ -169,6 +169,17 @@ static bool gather(struct evidence *evidence, struct rvp_error *error) {
                   "not tell which of them ran what; use the runs themselves");
 }
 
+/* The run's own warning speaks of lines, and not of what that does to a verdict. */
+static void tell_of_lost_addresses(const struct evidence *evidence) {
+  uint64_t lost = evidence->profile->totals[RVP_INSTRUCTIONS];
+  for (uint32_t i = 0; i < evidence->profile->location_count; i++) lost -= executed_at(evidence, i);
+  if (lost)
+    (void)rvp_complain(RVP_EXIT_DONE,
+                       "warning: a full table lost the addresses of %" PRIu64
+                       " instructions, so code that ran may count as never run",
+                       lost);
+}
+
 bool rvp_visit_elfs(const struct rvp_profile *profile, struct rvp_given_elfs *given,
                     rvp_elf_visitor *visit, void *context, struct rvp_error *error) {
   struct evidence evidence = {.profile = profile};
@@ -185,6 +196,7 @@ bool rvp_visit_elfs(const struct rvp_profile *profile, struct rvp_given_elfs *gi
     rvp_listing_free(&counted.listing);
     rvp_image_free(counted.image);
   }
+  if (ok) tell_of_lost_addresses(&evidence);
   free(evidence.rows);
   free(evidence.costs);
   free(evidence.outcomes);

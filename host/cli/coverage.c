@@ -5,7 +5,6 @@
 
 #include "cli/coverage_formats.h"
 #include "cli/selection.h"
-#include "profile/ending.h"
 #include "support/output_file.h"
 
 static const struct coverage_format {
@@ -48,8 +47,6 @@ static bool add_profile(struct rvp_coverage *coverage, const char *path,
   bool ok = rvp_visit_elfs(profile, given, rvp_coverage_add, coverage, error) ||
             rvp_fail(error, "%s: %s", path, error->text);
   if (ok) rvp_report_warnings(profile, path);
-  if (ok && rvp_ending_note(profile))
-    (void)rvp_complain(RVP_EXIT_DONE, "%s: %s", path, rvp_ending_note(profile));
   rvp_profile_free(profile);
   return ok;
 }

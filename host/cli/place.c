@@ -1,4 +1,5 @@
 /* rvprof place: what to put in a fast memory, in a form that a linker takes. */
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -61,16 +62,27 @@ static void exclude(struct rvp_placement *placement, const char *pattern) {
   if (!has_matched) (void)rvp_complain(RVP_EXIT_DONE, "--exclude=%s names nothing", pattern);
 }
 
-/* Compilers put "hot", "startup" or "unlikely" before some functions' names. */
+/* Linkers take a name beyond ASCII only in quotes, and lld takes no wildcard there. */
+static void write_sections_of(const char *symbol, bool is_variable, FILE *stream) {
+  /* Compilers put a word such as "hot" before some functions' names. */
+  static const char *const prefixes[2][2][11] = {
+      {{"text", "text.*"}, {"text", "text.hot", "text.startup", "text.unlikely", "text.exit"}},
+      {{"data", "sdata", "bss", "sbss", "rodata", "srodata", "data.rel*"},
+       {"data", "sdata", "bss", "sbss", "rodata", "srodata", "data.rel", "data.rel.local",
+        "data.rel.ro", "data.rel.ro.local"}}};
+  bool is_quoted = false;
+  for (const char *letter = symbol; *letter; letter++) is_quoted |= !isascii(*letter);
+  const char *const *prefix = prefixes[is_variable][is_quoted], *quote = is_quoted ? "\"" : "";
+  for (size_t i = 0; prefix[i]; i++)
+    (void)fprintf(stream, "%s%s.%s.%s%s", i ? " " : "", quote, prefix[i], symbol, quote);
+}
+
 static void write_sections(const struct rvp_placeable *item, FILE *stream) {
-  static const char *const data[] = {"data",   "sdata",   "bss",      "sbss",
-                                     "rodata", "srodata", "data.rel*"};
   (void)fputs("*(", stream);
-  for (size_t i = 0; item->is_variable && i < RVP_LENGTH(data); i++)
-    (void)fprintf(stream, "%s.%s.%s", i ? " " : "", data[i], item->symbol);
-  for (uint32_t i = 0; !item->is_variable && i <= item->alias_count; i++) {
-    const char *symbol = i ? item->aliases[i - 1] : item->symbol;
-    (void)fprintf(stream, "%s.text.%s .text.*.%s", i ? " " : "", symbol, symbol);
+  write_sections_of(item->symbol, item->is_variable, stream);
+  for (uint32_t i = 0; i < item->alias_count; i++) {
+    (void)fputc(' ', stream);
+    write_sections_of(item->aliases[i], item->is_variable, stream);
   }
   (void)fputs(")\n", stream);
 }
@@ -140,6 +152,28 @@ static void print_fixed(const struct rvp_placement *placement, FILE *stream) {
   }
 }
 
+/* The ELF cannot show whether these picks had sections of their own. */
+static void print_doubtful(const struct rvp_placement *placement, FILE *stream) {
+  enum { SMALL_DATA_LIMIT = 8 };
+  bool has_small_variable = false;
+  const char *first = NULL;
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < placement->chosen_count; i++) {
+    const struct rvp_placeable *item = &placement->items[placement->chosen[i]];
+    if (item->lacks_source && !count++) first = item->name;
+    has_small_variable |= item->is_variable && item->size <= SMALL_DATA_LIMIT;
+  }
+  if (has_small_variable && placement->is_by_clang)
+    (void)fputs("With clang, variables of up to 8 bytes move only if compiled with "
+                "-msmall-data-limit=0\n",
+                stream);
+  if (count)
+    (void)fprintf(stream,
+                  "Functions without debug information may be assembly, which does not move: "
+                  "%" PRIu32 " of these, such as %s\n",
+                  count, first);
+}
+
 static bool print_report(const struct rvp_placement *placement, uint64_t bytes, FILE *stream) {
   if (!print_items(placement, stream)) return false;
   uint64_t words = 0;
@@ -150,6 +184,7 @@ static bool print_report(const struct rvp_placement *placement, uint64_t bytes, 
   if (placement->moves_functions) print_shares(placement, false, stream);
   if (placement->moves_variables) print_shares(placement, true, stream);
   print_fixed(placement, stream);
+  print_doubtful(placement, stream);
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/placement.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +14,11 @@
 #include "profile/data.h"
 #include "profile/lookup.h"
 
-/* Any other could mean something in a linker script. */
+/* Any other character of ASCII could mean something in a linker script. */
 static bool is_plain(const char *symbol) {
-  return !symbol[strspn(symbol,
-                        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$")];
+  for (const unsigned char *letter = (const unsigned char *)symbol; *letter; letter++)
+    if (isascii(*letter) && !isalnum(*letter) && !strchr("_.$", *letter)) return false;
+  return true;
 }
 
 /* RVP_NONE without memory. */
@@ -43,6 +45,7 @@ static bool add_function(struct rvp_placement *placement, const struct rvp_count
   item->size = (rvp_placement_words(item->size) * RVP_PLACEMENT_WORD) + symbol->size;
   item->is_fixed |= place.is_reset || !place.is_sized || declaration.origin == RVP_ORIGIN_RUNTIME ||
                     fnmatch("*.[sS]", declaration.file, 0) == 0;
+  item->lacks_source |= !*declaration.file;
   for (uint32_t i = 0; i < declaration.alias_count; i++) {
     const char *alias = rvp_profile_text(placement->texts, declaration.aliases[i]);
     if (!alias || (is_plain(alias) && !RVP_APPEND(item->aliases, item->alias_count, &alias)))
@@ -139,6 +142,7 @@ static bool add_elf(const struct rvp_counted_elf *elf, void *context, struct rvp
   if (!is_new && checksum != placement->checksum)
     return rvp_fail(error, "several ELFs ran; give the one to link again with --elf");
   placement->checksum = checksum;
+  placement->is_by_clang = rvp_image_is_by_clang(elf->image, 0);
   return ((!placement->moves_functions || add_functions(placement, elf, is_new)) &&
           (!placement->moves_variables || !is_new || add_variables(placement, elf))) ||
          rvp_fail_memory(error);
@@ -186,9 +190,14 @@ bool rvp_placement_read(struct rvp_placement *placement, struct rvp_given_elfs *
   placement->of_functions = rvp_indices(profile->function_count);
   if (!placement->texts || !placement->of_functions) return rvp_fail_memory(error);
   for (uint32_t i = 0; i < profile->function_count; i++) placement->of_functions[i] = RVP_NONE;
-  return rvp_visit_elfs(profile, given, add_elf, placement, error) &&
-         rvp_given_elfs_conclude(given, error) &&
-         ((add_fetches(placement) && add_accesses(placement)) || rvp_fail_memory(error));
+  if (!rvp_visit_elfs(profile, given, add_elf, placement, error) ||
+      !rvp_given_elfs_conclude(given, error))
+    return false;
+  if (given->left_out && profile->runs > 1)
+    (void)rvp_complain(RVP_EXIT_DONE,
+                       "warning: the merge has joined their functions and variables with this "
+                       "ELF's, so the figures include them; merge only this ELF's runs");
+  return (add_fetches(placement) && add_accesses(placement)) || rvp_fail_memory(error);
 }
 
 void rvp_placement_free(struct rvp_placement *placement) {

@@ -12,8 +12,9 @@ struct rvp_placeable {
   const char **aliases;
   uint32_t alias_count;
   bool is_variable;
-  bool is_fixed;    /* It has no section of its own, or is the entry point. */
-  bool is_excluded; /* By the user. */
+  bool is_fixed;     /* It has no section of its own, or is the entry point. */
+  bool lacks_source; /* A function without debug information. It may be assembly. */
+  bool is_excluded;  /* By the user. */
   bool is_chosen;
   uint64_t size;      /* In bytes: the most that it may need once it has moved. */
   uint64_t alignment; /* Of a variable: the most that its type can ask for. */
@@ -40,7 +41,8 @@ struct rvp_placement {
   uint32_t *chosen; /* In the order for the linker. */
   uint32_t chosen_count;
 
-  uint32_t checksum;         /* Of the ELF that was read. */
+  uint32_t checksum; /* Of the ELF that was read. */
+  bool is_by_clang;
   uint32_t *of_functions;    /* The item of each function of the profile, or RVP_NONE. */
   struct rvp_profile *texts; /* It serves only to own the strings. */
   struct rvp_map index;
