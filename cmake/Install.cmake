@@ -23,6 +23,8 @@ foreach(program rvprof rvprof-live)
 endforeach()
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md TYPE DOC)
+install(DIRECTORY examples/cocotb DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples
+  PATTERN __pycache__ EXCLUDE)
 
 install(EXPORT rvprof NAMESPACE rvprof:: FILE rvprof-targets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/rvprof-config.cmake.in rvprof-config.cmake
