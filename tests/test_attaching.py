@@ -44,9 +44,9 @@ def verilator(request):
     return request.getfixturevalue("conda_verilator") if request.param == "conda" else "verilator"
 
 
-def documented(heading, page="testbench.md"):
+def documented(heading):
     """The first commands under a heading of the manual."""
-    manual = (ROOT / "docs" / page).read_text()
+    manual = (ROOT / "docs/testbench.md").read_text()
     return re.search(rf"# {heading}\n.*?```sh\n(.*?)```", manual, re.S)[1]
 
 
@@ -84,7 +84,7 @@ def test_icarus_equals_verilator_on_picorv32s_own_testbench(installed, tmp_path)
     testbench.write_text(testbench.read_text().replace(running_on, ""))
     commands = {
         "verilator": documented("PicoRV32's own testbench"),
-        "icarus": documented("Icarus Verilog", "simulators.md"),
+        "icarus": documented("Icarus Verilog"),
     }
     for name, command in commands.items():
         environment = installed | {"RVPROF_OUT": name}
@@ -94,8 +94,9 @@ def test_icarus_equals_verilator_on_picorv32s_own_testbench(installed, tmp_path)
     assert icarus == verilator
 
 
-def run_cocotb(installed, folder, simulator, *tools, source=ROOT, status=0):
+def run_cocotb(installed, folder, simulator, *tools, source=None, status=0):
     folder.mkdir()
+    source = source or Path(installed["PKG_CONFIG_PATH"]) / "../../share/doc/rvprof"
     folders = [
         *tools,
         Path(sys.executable).parent,
@@ -103,7 +104,7 @@ def run_cocotb(installed, folder, simulator, *tools, source=ROOT, status=0):
     ]
     settings = {"PATH": ":".join([*map(str, folders), os.environ["PATH"]]), "SIM": simulator}
     settings |= {"rvprof": str(source), "picorv32": str(PICORV32), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = documented("cocotb", "simulators.md")
+    command = documented("cocotb")
     run("bash", "-ec", command, cwd=folder, env=installed | settings, status=status, timeout=900)
     return {each.name: Output(each) for each in (folder / "profiles").glob("*/")}
 
@@ -160,7 +161,7 @@ def test_fusesoc(installed, elf, tmp_path, target):
 
 
 def test_the_manuals_link_line_with_condas_own_compiler(installed, conda_verilator, tmp_path):
-    command = documented("Attaching to a Verilator testbench").splitlines()[:-1]
+    command = documented("Verilator").splitlines()[:-1]
     usual = f"--cc --exe --build --savable -Wno-lint --top-module farm {SOURCES_OF_FARM}"
     script = "\n".join(command).replace("YOUR_USUAL_ARGUMENTS", usual)
     quick = " ".join(flag for flag in QUICK_BUILD if flag.startswith("OPT_"))

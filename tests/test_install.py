@@ -104,6 +104,14 @@ def test_no_text_file_names_the_building_machine(prefix, programs):
             assert str(place) not in path.read_text(), path
 
 
+def test_the_installed_manual_links_only_to_what_is_installed(prefix):
+    pages = list((prefix / "share/doc/rvprof").rglob("*.md"))
+    assert len(pages) > 10
+    for page in pages:
+        for path in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / path).exists(), f"{page.name}: {path}"
+
+
 def test_pkg_config_with_a_makefile(prefix, check_consumer, tmp_path):
     check_consumer(make_consumer(prefix, tmp_path / "project"))
 

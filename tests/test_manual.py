@@ -23,11 +23,17 @@ def test_links_lead_somewhere(page):
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
 
 
+def test_the_code_names_only_pages_that_exist():
+    named = run("git", "grep", "-ohE", r"docs/[a-z/-]+\.(md|png)", cwd=ROOT).stdout.decode().split()
+    assert named and [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_the_option_page_has_every_option_and_default(programs):
     section = programs.live("--help").stdout.decode().split("The program:\n")[1]
     rows = re.findall(r"(?m)^  -.*", re.sub(r"\n {10,}", " ", section))
     shown = [re.search(r"(--\S+).*?(?:\(default: (.*)\))?$", row).groups("") for row in rows]
-    page = (ROOT / "docs" / "options.md").read_text().replace("\\|", "|")
+    page = (ROOT / "docs" / "running.md").read_text().replace("\\|", "|")
+    page = page.split("\n## Options\n")[1].split("\n## ")[0]
     assert sorted(re.findall(r"(?m)^\| `(--\S+)` \| `?([^`| ]*)", page)) == sorted(shown)
 
 

@@ -262,7 +262,7 @@ def test_any_other_core(read, expected, flags):
 
 
 def test_the_manuals_mapping(programs, expected, tmp_path):
-    manual = (ROOT / "docs" / "simulators.md").read_text()
+    manual = (ROOT / "docs" / "trace-formats.md").read_text()
     command = re.search(r"(?s)# Naming the signals\n.*?```sh\n(.*?)```", manual)[1]
     (tmp_path / "fw.elf").symlink_to(ELF)
     (tmp_path / "dump.vcd").write_text(vcd(CLK + OTHER_CORE))

@@ -23,7 +23,7 @@ static const struct rvp_format formats[] = {
      .binary = true},
     {"csv", rvp_export_csv, ".csv", "a row for each function, with all its figures",
      .binary = false},
-    {"timeline-csv", rvp_export_timeline_csv, "timeline.csv", "a row for each stretch of the run",
+    {"timeline-csv", rvp_export_timeline_csv, "timeline.csv", "a row for each interval of the run",
      .binary = false},
 };
 

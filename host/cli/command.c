@@ -65,10 +65,10 @@ bool rvp_parse_flag_percent(const char *name, const char *value, double *percent
 
 static void print_help(const struct rvp_command *command) {
   static const struct rvp_flag_group groups[] = {
-      {"Output", "out format rows top threshold"},
+      {"Output", "out format rows top threshold no-source"},
       {"Gates", "baseline max-increase budget min-lines min-functions min-branches"},
       {"Units", "metric clock"},
-      {"Filters", "focus ignore hart task include exclude no-inlines"},
+      {"Filters", "focus ignore hart task process mode in-elf include exclude no-inlines"},
       {"Files and tools", "elf source-dir objdump"},
       {0}};
   printf("usage: rvprof %s %s\n\n%s", command->name, command->synopsis, command->description);

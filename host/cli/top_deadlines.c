@@ -66,7 +66,7 @@ bool rvp_top_interrupts_off(const struct rvp_top *top) {
   struct rvp_text_table table = {0};
   rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "longest");
   rvp_text_table_column(&table, RVP_NUMBER_COLUMN, "began");
-  rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "stretches");
+  rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "count");
   rvp_text_table_column(&table, RVP_OPTIONAL_COLUMN, "total");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "interrupts off by");
   rvp_text_table_column(&table, RVP_TEXT_COLUMN, "called from");

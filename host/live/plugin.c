@@ -28,7 +28,7 @@ static bool find_plugin(char extlib[EXTLIB_SIZE], struct rvp_error *error) {
     if (access(extlib + strlen(EXTLIB), R_OK) == 0) return true;
   }
   return rvp_fail(error, "librvprof_spike.so: not found; this rvprof was built without Spike's "
-                         "headers, so it has no plugin (see docs/spike-plugin.md)");
+                         "headers, so it has no plugin (see docs/spike.md)");
 }
 
 static bool is_repeated(const struct rvp_request *request, const struct rvp_setting *setting) {
