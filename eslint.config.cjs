@@ -15,7 +15,7 @@ const readable = (names) => Object.fromEntries(names.split(/\s+/).map((name) => 
 
 function topLevelNames(file) {
   const text = fs.readFileSync(path.join(__dirname, PAGE, file), "utf8");
-  const declaration = /^(const|let|class|function\*?) (\w+|\[.*?\])/gm;
+  const declaration = /^(?:async )?(const|let|class|function\*?) (\w+|\[.*?\])/gm;
   return [...text.matchAll(declaration)].flatMap(([, keyword, names]) =>
     names.match(/\w+/g).map((name) => [name, keyword === "let"]),
   );

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import firmware, runs
 from support.programs import run
+from support.system import System
 
 SMALL_TABLES = ["max-contexts", "100", "max-addresses", "1000", "max-depth", "20"]
 FORMATS = ["json", "pprof", "folded", "html", "svg", "callgrind", "pstats", "csv"]
@@ -135,3 +136,26 @@ def test_no_command_or_format_is_missed(programs):
 
     assert listed("Commands", "--help") == {command.split()[0] for command in COMMANDS}
     assert listed("Formats", "export", "--help") == set(FORMATS)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "top {out} --process=beta.elf --in-elf=*",
+        "top {out} --mode=user",
+        "diff {out} {alone}",
+        "merge {out} {alone} -o out",
+    ],
+)
+def test_modes_and_processes(inject, system, command):
+    words = [word.format(out=system.out, alone=system.alone) for word in command.split()]
+    allocations, _ = inject("--spare-json", "rvprof", *words)
+    assert allocations > 50
+
+
+@pytest.fixture(scope="module")
+def system(programs, spike, tmp_path_factory):
+    system = System(programs, spike, tmp_path_factory.mktemp("system"))
+    system.out = system.profile("short", system.alpha, system.beta, "--history=off").folder
+    system.alone = system.profile("alone", system.alpha, "--history=off").folder
+    return system

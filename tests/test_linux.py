@@ -98,3 +98,30 @@ def test_data_is_each_processs_own(boot):
 
 def test_many_runs_of_one_program_fill_no_table(boot):
     assert_exact(*boot(1, "--spike-plugin", pie_runs=BENCHMARK_RUNS))
+
+
+def test_each_process_is_a_row_with_its_threads(boot):
+    output, _ = boot(1, "--spike-plugin", *AS_DWARF_SEES_IT)
+    threads = {(row["program"], row["process"], row["thread"]) for row in output.json["threads"]}
+    # The program `threads` has two workers and a watcher, and forks once. `init` forks for each run.
+    assert threads == {
+        *(("threads", 1, thread) for thread in (1, 2, 3, 4)),
+        *(("init", process, 1) for process in range(1, 7)),
+        *((program, process, 1) for program in ("threads", "pie") for process in (1, 2)),
+        *((program, 1, 1) for program in ("primes", "sorter")),
+    }
+    tasks = [task for task in output.json["task_instances"] if "program" in task]
+    assert sum(row["instructions"] for row in output.json["threads"]) == sum(
+        task["cost"]["instructions"] for task in tasks
+    )
+    modes, elfs = (
+        {row["name"]: row["cost"]["instructions"] for row in output.json[key]}
+        for key in ("mode_shares", "elf_shares")
+    )
+    assert modes["supervisor"] == elfs["vmlinux"]
+    assert modes["machine"] == elfs["fw_jump.elf"] + elfs["[no ELF]"]
+
+
+def test_the_report_of_many_runs_is_under_15_mb(boot):
+    output, _ = boot(1, "--spike-plugin", pie_runs=BENCHMARK_RUNS)
+    assert (output.folder / "profile.html").stat().st_size < 15e6

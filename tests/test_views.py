@@ -7,7 +7,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from support.programs import Output, read_folded
+from support.programs import Output, read_folded, run
 from support.spaces import PROGRAMS, build_host, build_programs
 from support.system import ISA, System, cost_of, with_threads, work_of
 
@@ -265,3 +265,12 @@ def test_damaged_modes_are_refused(system, tmp_path, modes):
     path = tmp_path / "damaged.json"
     path.write_text(json.dumps(system.output.json | {"context_modes": modes}))
     assert "context_modes is not a letter for each context" in system.text("top", path, status=1)
+
+
+def test_pprof_has_a_mapping_for_each_elf(system):
+    if not shutil.which("go"):
+        pytest.skip("no Go on this host")
+    for name in PROGRAMS:
+        flags = ["-top", "-nodefraction=0", f"-show={name}.elf"]
+        text = run("go", "tool", "pprof", *flags, system.out / "profile.pb.gz").stdout.decode()
+        assert re.findall(r"(?m)^ *(\d+) .* work$", text) == [str(2 * work_of(name))]
