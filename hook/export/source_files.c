@@ -1,5 +1,6 @@
 #include "export/source_files.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,22 +15,25 @@ struct rvp_source_file {
 };
 
 /* A profile may come from anyone, and must not make us wait on a pipe or a device. */
-static FILE *open_regular(const char *path) {
+static FILE *open_regular(struct rvp_source_files *sources, const char *path) {
   struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+  FILE *stream = fopen(path, "re");
+  sources->out_of_memory |= !stream && errno == ENOMEM;
+  return stream;
 }
 
 /* Tries ever shorter ends of the path under each folder, and then the path itself. */
-static FILE *find_file(const struct rvp_source_files *sources, const char *path) {
+static FILE *find_file(struct rvp_source_files *sources, const char *path) {
   for (const char *end = path; end; end = strchr(end + 1, '/')) {
     for (uint32_t i = 0; i < sources->folder_count; i++) {
       char moved[PATH_MAX];
       int length = snprintf(moved, sizeof moved, "%s/%s", sources->folders[i], end);
-      FILE *stream = length < PATH_MAX ? open_regular(moved) : NULL;
+      FILE *stream = length < PATH_MAX ? open_regular(sources, moved) : NULL;
       if (stream) return stream;
     }
   }
-  return open_regular(path);
+  return open_regular(sources, path);
 }
 
 static bool read_lines(struct rvp_source_file *file, FILE *stream) {
@@ -43,6 +47,7 @@ static bool read_lines(struct rvp_source_file *file, FILE *stream) {
     ok = printable && RVP_APPEND(file->lines, file->line_count, &printable);
     if (!ok) free(printable);
   }
+  ok = ok && (feof(stream) || errno != ENOMEM);
   free(line);
   return ok;
 }
