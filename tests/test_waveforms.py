@@ -236,6 +236,18 @@ def test_a_cut_dump_keeps_its_profile(programs, icarus, fibonacci, dumped, tmp_p
     assert output.folded == limited.folded
 
 
+def test_a_dump_that_reaches_its_limit(programs, cores, fibonacci, dumped, tmp_path):
+    limit = tmp_path / "limit.v"
+    limit.write_text("module limit; initial $dumplimit(400000); endmodule\n")
+    sources = [*DESIGN, HARNESS / "rvprof_monitor.v", limit]
+    model = cores.icarus(tmp_path / "limited", "-s", "dumped", "-s", "limit", *sources)
+    simulate(model, fibonacci, tmp_path)
+    output = programs.profile(tmp_path, fibonacci, "--input", tmp_path / "run.dump")
+    assert 100 < output.totals["instructions"] < dumped[1].totals["instructions"]
+    assert output.json["ending"] == "failed"
+    assert any("reached its $dumplimit" in warning for warning in output.warnings)
+
+
 def test_fst_on_standard_input(programs, fibonacci, dumped, fst, tmp_path):
     with fst.open("rb") as file:
         assert programs.profile(tmp_path, fibonacci, stdin=file).json == dumped[1].json

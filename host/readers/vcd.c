@@ -189,8 +189,12 @@ static const char *read_line(struct rvp_reading *reading, struct rvp_text line) 
   if (first.at == first.end) return line.at;
   if (!vcd->has_header && !vcd->command && *first.at != '$') return NULL;
   /* What is left of a code could be another variable's. */
-  reading->is_cut = reading->lacks_line_end && vcd->has_header && !rvp_text_find(line, "$end");
-  if (!reading->is_cut) read_tokens(vcd, reading, line);
+  bool is_cut = reading->lacks_line_end && vcd->has_header && !rvp_text_find(line, "$end");
+  if (!is_cut) read_tokens(vcd, reading, line);
+  /* Icarus's last words, when its simulation runs on past $dumplimit. */
+  bool is_at_limit = rvp_text_is(first, "$comment") && rvp_text_find(rest, "Dump file limit");
+  if (is_at_limit) reading->caveat = "the dump reached its $dumplimit before the run's end";
+  reading->is_cut |= is_cut || is_at_limit;
   return line.at;
 }
 
