@@ -261,6 +261,29 @@ def test_any_other_core(read, expected, flags):
     assert read(vcd(OTHER_CORE), WRITES, *flags).json == expected
 
 
+NUMBERED_OTHERWISE = [
+    *CLK,
+    ("top/bundle [8:79]", 72, bundle),
+    ("top/flags [0:3]", 4, lambda record: VALID(record) << 3 | 6),
+    ("top/short_pc [31:1]", 31, field("pc", 1, 31)),
+    ("top/addr [11:7]", 5, RD),
+    ("top/data [0:31]", 32, VALUE),
+]
+
+
+@pytest.mark.parametrize(
+    "signals",
+    [
+        "pc=bundle[40:71],valid=bundle[77],wdata=data[0:31]",
+        "pc=short_pc[31:1],valid=flags[0],wdata=data",
+        "pc=short_pc,valid=bundle[77],wdata=data",
+    ],
+)
+def test_indices_are_those_of_the_dump(read, expected, signals):
+    flag = f"--signals={signals},insn=bundle[8:39],rd=addr[11:7]"
+    assert read(vcd(NUMBERED_OTHERWISE), flag).json == expected
+
+
 def test_the_manuals_mapping(programs, expected, tmp_path):
     manual = (ROOT / "docs" / "trace-formats.md").read_text()
     command = re.search(r"(?s)# Naming the signals\n.*?```sh\n(.*?)```", manual)[1]
@@ -296,6 +319,9 @@ REFUSALS = [
     (OTHER_CORE, "pc=wb.pc,valid=data", "valid has 32 bits, and the most channels are 8"),
     (OTHER_CORE, "pc=wb.pc,valid=bundle[1:0]", "pc has 32 bits, which do not fit the 2 channels"),
     (OTHER_CORE, "pc=wb.pc,pc=data,valid=1", "names pc 2 times, but valid has 1 channel"),
+    (NUMBERED_OTHERWISE, "pc=bundle[7:38],valid=1", "bundle has no index 7"),
+    (NUMBERED_OTHERWISE, "pc=bundle[49:80],valid=1", "bundle has no index 80"),
+    (NUMBERED_OTHERWISE, "pc=short_pc,valid=1,rd=addr", "top.addr are numbered from 7; give"),
     (TWO_CLOCKS, "", "clocks fit: top.bus_clk, top.cpu_clk; pick one with --signals=clk=NAME"),
     (TWO_CLOCKS, "clk=bus_clk", "the clock top.bus_clk never rises"),
     ([*USUAL, ("top/rst_n", 1, LOW)], "", "no instruction in 799 cycles.*top.rst_n.*reset=0"),

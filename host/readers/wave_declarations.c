@@ -106,6 +106,8 @@ static void place(struct rvp_wave_variable *variable, const struct rvp_indexed_n
   const struct rvp_brackets *last = &name->brackets[name->count - 1];
   bool are_bits = last->is_range || variable->width == 1;
   if (are_bits && last->left - last->right == variable->width - 1) variable->low_bit = last->right;
+  if (last->right - last->left == variable->width - 1 && last->left < last->right)
+    variable->ascends_to = last->right;
   variable->is_element = name->count > are_bits && !name->brackets[0].is_range;
   variable->element = variable->is_element ? name->brackets[0].left : 0;
 }

@@ -53,6 +53,7 @@ struct rvp_wave_variable {
   unsigned rank; /* Of two in one scope, the lower is the likelier. */
   bool is_element;
   uint32_t element, low_bit, width;
+  uint32_t ascends_to; /* The index of its lowest bit if its range is like [0:31], or else 0. */
 };
 
 /* It starts zeroed. */

@@ -97,18 +97,37 @@ static struct slice find(const struct job *job, unsigned meaning) {
   return whole(job, best);
 }
 
+/* Bits as the dump numbers them, turned into places from the right. */
+static struct rvp_brackets from_the_right(struct rvp_brackets bits,
+                                          const struct rvp_wave_variable *signal) {
+  uint32_t low = bits.left < bits.right ? bits.left : bits.right;
+  uint32_t high = bits.left < bits.right ? bits.right : bits.left;
+  uint32_t last = signal->ascends_to;
+  /* Where the dump gives no direction, an ascending range is taken for the whole signal's. */
+  if (!last) return bits.left == high ? bits : (struct rvp_brackets){high - low, 0, true};
+  return (struct rvp_brackets){high > last ? signal->width : last - low, last - high, true};
+}
+
+/* A viewer shows a pc that is stored without its low zeros as pc[31:1]. That is no field of it. */
+static bool names_whole_pc(enum rvp_role role, struct rvp_brackets bits, struct slice slice) {
+  return role == RVP_ROLE_PC && bits.is_range && bits.right <= 2 &&
+         bits.right == slice.signal->low_bit && bits.left + 1 == slice.width;
+}
+
 static struct slice find_assigned(const struct job *job, unsigned index) {
   const struct rvp_assignment *assignment = &job->request->assignments[index];
   struct slice slice = find(job, RVP_MEANS_ASSIGNED + index);
   slice.is_inverted = assignment->is_inverted;
   for (unsigned i = 0; slice.signal && i < assignment->name.count; i++) {
-    struct rvp_brackets brackets = assignment->name.brackets[i];
-    uint64_t unit = slice.is_array && !brackets.is_range ? slice.element_width : 1;
-    if (brackets.left < brackets.right) /* As the dump writes it: the whole of an ascending one. */
-      brackets = (struct rvp_brackets){brackets.right - brackets.left, 0, true};
+    struct rvp_brackets given = assignment->name.brackets[i];
+    if (names_whole_pc(assignment->role, given, slice)) break;
+    bool is_element = slice.is_array && !given.is_range;
+    struct rvp_brackets brackets = is_element ? given : from_the_right(given, slice.signal);
+    uint64_t unit = is_element ? slice.element_width : 1;
     if ((brackets.left + 1) * unit > slice.width)
       rvp_refuse(job->reading, "--signals: %s has no index %" PRIu32, slice.signal->path,
-                 brackets.left);
+                 given.right > slice.signal->ascends_to && given.right > given.left ? given.right
+                                                                                    : given.left);
     slice.start += brackets.right * unit;
     slice.width = (brackets.left - brackets.right + 1) * unit;
     slice.is_array = false;
@@ -187,7 +206,13 @@ static void connect_assigned(const struct job *job, enum rvp_role role) {
       for (unsigned j = 0; j < (count == 1 ? channels : 1); j++)
         tie(job->hart, role, channel + j, assignment->level);
     } else if (count == 1) {
-      share_out(job, find_assigned(job, i), role);
+      struct slice slice = find_assigned(job, i);
+      share_out(job, slice, role);
+      if (channels == 1 && !job->reading->stopped && !rvp_input_of(job->hart, role, 0)->connected)
+        rvp_refuse(job->reading,
+                   "--signals: the bits of %s are numbered from %" PRIu32
+                   "; give their range, as in NAME[11:7]",
+                   slice.signal->path, slice.signal->low_bit);
     } else {
       connect(job, find_assigned(job, i), role, channel, 0);
     }
