@@ -409,3 +409,11 @@ def test_ctrl_c_returns_to_the_debug_prompt(plugin, endless):
             os.close(terminal)
     assert Output(plugin.out).json["ending"] == "finished"
     assert Output(plugin.out).functions["hang"]["calls"] == 1
+
+
+@pytest.mark.parametrize("steps", [3, 101, 102, 103])
+def test_quitting_at_the_debug_prompt_keeps_the_open_block(plugin, tmp_path, steps):
+    commands = tmp_path / "commands"
+    commands.write_text(f"rs {steps}\nquit\n")
+    output = plugin.profile("-d", f"--debug-cmd={commands}", CALLS)
+    assert output.totals["instructions"] == steps

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cinttypes>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <exception>
@@ -26,6 +27,7 @@ RVP_EXPOSE(program_and_arguments, htif_t, targs, std::vector<std::string>);
 
 sim_t *simulation;
 std::atomic<int> stop_signal;
+std::atomic_flag is_exiting;
 
 /* A device with no addresses. Spike ticks it every few thousand instructions, and destroys it with
  * the simulation. */
@@ -54,16 +56,21 @@ public:
 void on_stop(int number) {
   constexpr std::time_t patience_seconds = 2;
   static std::atomic<std::time_t> first_time;
-  static std::atomic_flag exiting;
   if (number == SIGINT && is_interactive(*simulation)) {
     ctrlc_pressed = true;
     if (!stop_signal) rvp_signals_forget_stopper();
   } else if (!stop_signal) {
     first_time = std::time(nullptr);
     stop_signal = number;
-  } else if (std::time(nullptr) - first_time >= patience_seconds && !exiting.test_and_set()) {
+  } else if (std::time(nullptr) - first_time >= patience_seconds && !is_exiting.test_and_set()) {
     std::exit(128 + number);
   }
+}
+
+/* The prompt's `quit` calls exit(), which destroys no hart. A signal may strike in the middle of an
+ * entry of the queue, so nothing is added then. */
+void before_exit() {
+  if (!is_exiting.test_and_set()) rvp::report_open_block();
 }
 
 /* Left to Spike, SIGINT would only open its prompt, and SIGHUP leave the terminal without echo. */
@@ -115,6 +122,8 @@ bool begin_session(processor_t &processor) {
   if (rvp_guest_begin(profiler, &source) != RVPROF_OK || !rvp_guest_enter()) return false;
   rvp::prepare_to_watch(profiler);
   rvp_guest_leave();
+  /* It runs before the session's own, which was registered earlier. */
+  if (std::atexit(before_exit) != 0) return refuse("out of memory");
   if (simulation->get_cfg().nprocs() > max_harts)
     rvp_session_say("Spike has more harts than max-harts=%" PRIu64 ", and the rest are not counted",
                     max_harts);

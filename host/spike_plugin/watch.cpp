@@ -248,6 +248,10 @@ void rvp::prepare_to_watch(const rvprof *profiler) {
   for (size_t odd = 1; odd < RVP_PAGE_BYTES; odd += 2) is_unusual_target[odd] = true;
 }
 
+void rvp::report_open_block() {
+  if (running && running->is_placed) report_so_far(*running); /* Or its processor may be gone. */
+}
+
 void rvp::watch(processor_t &processor) {
   auto made = std::make_unique<hart>();
   made->processor = &processor;

@@ -12,4 +12,7 @@ void prepare_to_watch(const rvprof *profiler);
 /* Throws std::bad_alloc. */
 void watch(processor_t &processor);
 
+/* Queues what has run of the block that is open. For Spike's thread, between instructions. */
+void report_open_block();
+
 } // namespace rvp
