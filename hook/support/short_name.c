@@ -73,7 +73,9 @@ static bool shorten(const char *at, char *out) {
       has_parameters = false;
     } else if (*at == '{') { /* {lambda(int)#1} or {unnamed type#1} */
       kept = strcspn(at, "(<}");
-    } else if (!(kept = operator_length(at))) {
+    } else if (operator_length(at)) {
+      kept = operator_length(at);
+    } else {
       while (is_in_identifier(at[kept])) kept++;
       kept += !kept;
     }
