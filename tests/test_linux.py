@@ -103,7 +103,7 @@ def test_many_runs_of_one_program_fill_no_table(boot):
 def test_each_process_is_a_row_with_its_threads(boot):
     output, _ = boot(1, "--spike-plugin", *AS_DWARF_SEES_IT)
     threads = {(row["program"], row["process"], row["thread"]) for row in output.json["threads"]}
-    # The program `threads` has two workers and a watcher, and forks once. `init` forks for each run.
+    # `threads` has two workers and a watcher, and forks once. `init` forks five times.
     assert threads == {
         *(("threads", 1, thread) for thread in (1, 2, 3, 4)),
         *(("init", process, 1) for process in range(1, 7)),

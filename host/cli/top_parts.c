@@ -49,8 +49,9 @@ static uint32_t divide(struct printer *printer, struct member whole, bool by_pro
     rvp_cost_add((*members)[count - 1].cost, thread->cost, RVP_FIRST_COUNTER);
   }
   qsort_r(*members, count, sizeof **members, by_falling_cost, (void *)printer->top);
-  for (uint64_t i = count; i-- > 0 && i > printer->most_members;)
-    rvp_cost_add((*members)[printer->most_members].cost, (*members)[i].cost, RVP_FIRST_COUNTER);
+  for (uint32_t i = 0; i < count; i++)
+    if (i > printer->most_members)
+      rvp_cost_add((*members)[printer->most_members].cost, (*members)[i].cost, RVP_FIRST_COUNTER);
   return count;
 }
 
