@@ -48,6 +48,23 @@ def test_functions_that_are_copied_to_ram_keep_their_names(profile, tmp_path, is
     assert output.warnings == []
 
 
+def test_functions_that_share_a_buffer_are_told_apart(profile, tmp_path):
+    output = profile(build_host(tmp_path, "buffer.c"))
+    calls = [output.functions[name]["calls"] for name in ("flash_erase", "flash_write")]
+    assert (calls, output.warnings) == ([2, 3], [])
+
+
+def test_a_copy_that_fits_two_functions_draws_a_warning(profile, tmp_path):
+    elf = tmp_path / "fw.elf"
+    firmware.build(elf, SOURCES / "buffer.c", isa="rv64imac", flags="-O2 -DTWINS")
+    assert [(d["code"], d["count"]) for d in profile(elf).json["doubts"]] == [("found-twice", 5)]
+
+
+def test_programs_that_are_alike_for_long_are_told_apart(profile, tmp_path):
+    programs = build_programs(tmp_path, 0x10000, "-DPROCESS", "-Wl,-e,0x10000", "-DALIKE=600")
+    assert_processes_ran(profile(build_host(tmp_path, "kernel.c"), *programs))
+
+
 def test_overlays_that_begin_alike_are_told_apart(profile, tmp_path):
     overlays = build_programs(tmp_path, 0x80800000, "-Wl,-e,0")
     output = profile(build_host(tmp_path, "loader.c"), *overlays)
@@ -114,6 +131,8 @@ def test_a_sysroot_offers_its_programs(profile, tmp_path):
     (root / "loop").symlink_to(root)
     for file in [*build_processes(tmp_path), firmware.corpus_elf("traps-rv32"), __file__]:
         shutil.copy(file, root / "bin")
+    (root / "damaged").write_bytes((tmp_path / "beta.elf").read_bytes()[:200])
+    run(firmware.TOOLCHAIN + "strip", tmp_path / "alpha.elf", "-o", root / "a_stripped_twin")
     assert_processes_ran(profile(build_host(tmp_path, "kernel.c"), f"--sysroot={root}"))
 
 
@@ -135,6 +154,21 @@ def test_a_program_that_was_not_given_stays_unnamed(profile, tmp_path):
     [doubt] = output.json["doubts"]
     assert (doubt["code"], doubt["first_pc"]) == ("outside-elfs", "0x10000")
     assert doubt["count"] >= 2 * 3 * 1802
+
+
+def test_firmware_that_was_not_given_does_not_get_its_loaders_names(programs, tmp_path):
+    """A boot loader jumps to an application that is its own code, but linked elsewhere."""
+    elf = firmware.corpus_elf("calls-rv32-O2")
+    lines = firmware.corpus_log("calls-rv32-O2").decode().splitlines(keepends=True)
+    stub = "core   0: 3 0x90000ffe (0x8302)\n"  # c.jr t1, in code that no ELF has.
+    application = [line.replace(": 3 0x8", ": 3 0x9") for line in lines[5:]]
+    log = "".join([*lines, stub, *application]).encode()
+    alone = programs.profile(tmp_path / "alone", elf, input="".join(lines).encode())
+    both = programs.profile(tmp_path / "both", elf, input=log)
+    assert (
+        both.functions["main"]["self_instructions"] == alone.functions["main"]["self_instructions"]
+    )
+    assert "outside-elfs" in [doubt["code"] for doubt in both.json["doubts"]]
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,7 @@ static void compare_with_elf(struct rvp_codes *codes, const struct rvp_code *cod
   if (place->file != RVP_NONE) {
     struct rvp_elf_match *match = &codes->matches[place->file];
     rvp_elf_match_add(match, codes->image, place, sighting);
+    match->is_global |= !codes->spaces.translates || !codes->spaces.window_root;
     match->is_in_process |= codes->spaces.translates && codes->spaces.window_root &&
                             codes->spaces.window.file == place->file;
     if (match->run) codes->latest_to_differ = match;

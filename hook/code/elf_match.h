@@ -12,6 +12,7 @@ struct rvp_elf_match {
   uint64_t strayed;          /* Outside every ELF, after this one was the latest to differ. */
   uint64_t first_pc;
   uint32_t first_word;
+  bool is_global;     /* It has run outside every process. */
   bool is_in_process; /* A process has run it. */
   bool follows_fence; /* A fence.i ran before the first difference. */
 };

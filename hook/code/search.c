@@ -6,31 +6,61 @@
  * it takes more to be sure of one. */
 enum { LEAST = 8, ENOUGH = 16, ENOUGH_IF_STATIC = 48 };
 
-enum { NEAR = 1 << 26, LONGEST_GAP = 1 << 22, WORDS_FOR_EACH_PATCH = 16 };
+enum { NEAR = 1 << 26, LONGEST_GAP = 1 << 22, WORDS_FOR_EACH_PATCH = 16, FENCE_I = 0x100f };
 
 static uint32_t file_at(const struct rvp_search *search, uint64_t pc) {
   return rvp_image_place(search->image, pc + rvp_space_find(search->space, pc).shift).file;
 }
 
 void rvp_search_begin(struct rvp_search *search, const struct rvp_image *image,
-                      const struct rvp_elf_match *matches, struct rvp_space *space, uint64_t pc) {
+                      const struct rvp_elf_match *matches, struct rvp_space *space, uint64_t pc,
+                      bool may_be_copy) {
   search->image = image;
   search->matches = matches;
   search->space = space;
   search->pc = pc;
   search->holder = file_at(search, pc);
   search->earlier_shift = rvp_space_find(space, pc).shift;
-  search->has_ended = search->was_hurried = false;
+  search->may_be_copy = may_be_copy;
+  search->has_ended = search->was_hurried = search->is_tied = false;
   search->clue_count = search->weighed = 0;
   search->candidate_count = RVP_MOST_CANDIDATES + 1;
 }
 
+static enum rvp_agreement compare(const struct rvp_search *search, uint32_t file, uint64_t address,
+                                  uint32_t word) {
+  return rvp_agreement_of(word, rvp_image_word(search->image, file, address),
+                          rvp_image_file(search->image, file)->isa);
+}
+
+/* Once the list of clues is full, a word still rules out those tied candidates that lack it. */
+static void narrow(struct rvp_search *search, uint64_t pc, uint32_t word) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < search->candidate_count; i++) {
+    struct rvp_candidate each = search->candidates[i];
+    if (pc - each.bias - each.start < each.end - each.start &&
+        compare(search, each.file, pc - each.bias, word) != RVP_OTHER_WORD)
+      search->candidates[kept++] = each;
+  }
+  if (!kept || kept == search->candidate_count) return;
+  search->candidate_count = kept;
+  search->weighed = 0;
+}
+
 void rvp_search_add(struct rvp_search *search, uint64_t pc, uint32_t word) {
+  search->has_ended |= word == FENCE_I && !search->space->root &&
+                       (search->clue_count >= LEAST ||
+                        (search->clue_count && rvp_image_is_contested(search->image, search->pc)));
   if (search->has_ended || !word || pc - search->pc + NEAR >= (uint64_t)2 * NEAR) return;
   if (!search->clue_count && pc - search->pc >= RVP_PAGE_SIZE - search->pc % RVP_PAGE_SIZE) return;
   uint32_t bound = rvp_space_find(search->space, pc).file;
   if (bound != RVP_NONE && bound != search->holder) return;
   if (rvp_is_compressed(word)) word &= 0xffff;
+  if (search->clue_count == RVP_MOST_CLUES) {
+    search->has_ended = !search->is_tied || search->candidate_count > RVP_MOST_CANDIDATES;
+    if (!search->has_ended) narrow(search, pc, word);
+    return;
+  }
   for (uint32_t i = search->clue_count; i-- > 0;) {
     if (search->clues[i].pc != pc) continue;
     search->has_ended = search->clues[i].word != word; /* Other code has been put there. */
@@ -39,13 +69,6 @@ void rvp_search_add(struct rvp_search *search, uint64_t pc, uint32_t word) {
   uint32_t file = file_at(search, pc);
   if (file != RVP_NONE && file != search->holder) return;
   search->clues[search->clue_count++] = (struct rvp_clue){pc, word};
-  search->has_ended = search->clue_count == RVP_MOST_CLUES;
-}
-
-static enum rvp_agreement compare(const struct rvp_search *search, uint32_t file, uint64_t address,
-                                  uint32_t word) {
-  return rvp_agreement_of(word, rvp_image_word(search->image, file, address),
-                          rvp_image_file(search->image, file)->isa);
 }
 
 /* How many clues speak for a candidate, or -1 if they rule it out. */
@@ -96,7 +119,9 @@ static struct rvp_candidate code_around(const struct rvp_ranges *code, uint32_t 
 static void try_pages(struct rvp_search *search, uint32_t index, struct ranking *ranking) {
   const struct rvp_image_file *file = rvp_image_file(search->image, index);
   const struct rvp_clue *first = search->clues;
-  bool is_fixed = search->space->root && !file->is_position_independent;
+  /* Firmware may map its own code into a process, anywhere. */
+  bool is_fixed =
+      search->space->root && !file->is_position_independent && !search->matches[index].is_global;
   for (uint32_t i = 0; i < file->code.count; i++) {
     const struct rvp_range *range = &file->code.items[i];
     for (uint64_t address = range->start + (first->pc - range->start) % RVP_PAGE_SIZE;
@@ -144,9 +169,12 @@ static struct ranking rank(struct rvp_search *search) {
         !search->space->root && !rvp_image_is_contested(search->image, search->pc) &&
         ((file == search->holder && rvp_space_find(search->space, search->pc).file == RVP_NONE) ||
          rvp_elf_match_verdict(&search->matches[file]) == RVP_ELF_WRONG);
-    if (is_other_build) continue;
+    /* Nor does a file that has run move by way of code that no ELF has. That is another program. */
+    is_other_build |= !search->space->root && !search->may_be_copy && search->holder == RVP_NONE &&
+                      search->matches[file].ran;
+    if (is_other_build || rvp_image_file(search->image, file)->is_twin) continue;
     try_pages(search, file, &ranking);
-    if (!search->space->root && !rvp_image_file(search->image, file)->is_offered)
+    if (search->may_be_copy && !rvp_image_file(search->image, file)->is_offered)
       try_functions(search, file, &ranking);
   }
   return ranking;
@@ -161,6 +189,7 @@ static struct rvp_binding binding_of(const struct rvp_search *search,
                                   pc,
                               candidate->file,
                               candidate->is_whole,
+                              false,
                               !search->space->root && rvp_image_is_contested(search->image, pc)};
 }
 
@@ -207,16 +236,17 @@ bool rvp_search_conclude(struct rvp_search *search, enum rvp_urgency urgency) {
   bool is_listed = search->candidate_count <= RVP_MOST_CANDIDATES;
   if (!is_due && search->clue_count <= search->weighed * (is_listed ? 1 : 2)) return false;
   struct ranking ranking = search->clue_count ? rank(search) : (struct ranking){.score = -1};
-  bool is_found = ranking.score >= 0 &&
-                  (search->was_hurried
-                       ? ranking.score >= LEAST || is_expected(search, &ranking)
-                       : ranking.score >= enough_for(search, &ranking.best) && !ranking.is_tied);
+  search->is_tied = ranking.is_tied;
+  bool is_found = ranking.score >= 0 && (is_final || !ranking.is_tied) &&
+                  (search->was_hurried ? ranking.score >= LEAST || is_expected(search, &ranking)
+                                       : ranking.score >= enough_for(search, &ranking.best));
   bool is_held =
       search->holder != RVP_NONE && rvp_space_find(search->space, search->pc).file != RVP_NONE;
   if (is_found) {
     rvp_space_bind(search->space, binding_of(search, &ranking.best));
   } else if (is_final || (ranking.score < 0 &&
                           search->clue_count >= (is_held && !search->was_hurried ? ENOUGH : 1))) {
+    search->is_tied = false;
     if (is_held) doubt_holder(search);
     ++*rvp_space_failures(search->space, search->pc);
   } else {

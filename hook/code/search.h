@@ -30,6 +30,8 @@ struct rvp_search {
   uint32_t holder;        /* The file that the address has been taken for, or RVP_NONE. */
   uint64_t earlier_shift; /* And the shift that it has had. */
   bool has_ended;         /* No later word can be a clue. */
+  bool may_be_copy;       /* An ELF's code led here. Another program would have its own memcpy. */
+  bool is_tied;           /* The best candidates so far fit equally well. */
   bool was_hurried;
   uint32_t clue_count, weighed;
   struct rvp_clue clues[RVP_MOST_CLUES]; /* The first lies in the page of `pc`. */
@@ -39,7 +41,8 @@ struct rvp_search {
 
 /* `matches` has a row for each file. */
 void rvp_search_begin(struct rvp_search *search, const struct rvp_image *image,
-                      const struct rvp_elf_match *matches, struct rvp_space *space, uint64_t pc);
+                      const struct rvp_elf_match *matches, struct rvp_space *space, uint64_t pc,
+                      bool may_be_copy);
 
 /* Takes an instruction that ran in the space, in the order of the run. */
 void rvp_search_add(struct rvp_search *search, uint64_t pc, uint32_t word);

@@ -68,9 +68,13 @@ void rvp_space_bind(struct rvp_space *space, struct rvp_binding binding) {
   if (space->root || binding.shift || binding.is_overlay) space->bindings[space->count++] = binding;
 }
 
-void rvp_space_unbind_overlays(struct rvp_space *space) {
-  for (uint32_t i = space->count; i-- > 0;)
-    if (space->bindings[i].is_overlay) rvp_space_unbind(space, space->bindings[i]);
+void rvp_space_note_new_code(struct rvp_space *space, bool has_overlays) {
+  if (has_overlays) memset(space->searched, 0, sizeof space->searched);
+  for (uint32_t i = space->count; i-- > 0;) {
+    struct rvp_binding *binding = &space->bindings[i];
+    binding->is_stale = binding->file != RVP_NONE && !binding->is_whole;
+    if (binding->is_overlay) rvp_space_unbind(space, *binding);
+  }
 }
 
 uint32_t *rvp_space_failures(struct rvp_space *space, uint64_t pc) {

@@ -15,6 +15,7 @@ struct rvp_binding {
   uint64_t shift;  /* Home minus run-time address. */
   uint32_t file;   /* Or RVP_NONE. */
   bool is_whole;   /* The whole file was moved, its data too, and not just one function. */
+  bool is_stale;   /* It is a copied function, and other code may have been put there since. */
   bool is_overlay; /* Another ELF is linked there too, and may be loaded in its place. */
 };
 
@@ -64,7 +65,8 @@ uint64_t rvp_space_address(const struct rvp_space *space, uint64_t home);
 void rvp_space_bind(struct rvp_space *space, struct rvp_binding binding);
 void rvp_space_unbind(struct rvp_space *space, struct rvp_binding binding);
 
-void rvp_space_unbind_overlays(struct rvp_space *space);
+/* A fence.i has run. With `has_overlays`, pages where nothing was found are tried again too. */
+void rvp_space_note_new_code(struct rvp_space *space, bool has_overlays);
 
 /* How often a search at this page has found no ELF. The caller may add to it. */
 uint32_t *rvp_space_failures(struct rvp_space *space, uint64_t pc);

@@ -28,6 +28,7 @@ struct rvp_image_file {
   uint32_t first_symbol, symbol_count;
   bool is_position_independent;
   bool is_library; /* So its entry point starts no program. */
+  bool is_twin;    /* Another file has the same code, and names it at least as well. */
   bool is_offered; /* It lies in a --sysroot, and need not run at all. */
 };
 

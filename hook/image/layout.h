@@ -29,6 +29,7 @@ struct rvp_module {
   struct rvp_elf_code code;
   struct rvp_elf_variables variables;
   struct rvp_mapping home;
+  uint32_t checksum;      /* Of its code. */
   struct rvp_units units; /* Untouched until a source position is asked for. */
   struct rvp_source_paths paths;
   struct rvp_source_gaps gaps;

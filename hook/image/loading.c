@@ -4,7 +4,8 @@
 
 /* Functions of Linux, pk, glibc or musl, and newlib's system calls for pk. */
 static const char *const linux_functions[] = {"sys_rt_sigreturn", "__riscv_sys_rt_sigreturn",
-                                              "do_syscall", "__libc_start_main", "_conv_stat"};
+                                              "frontend_syscall", "__libc_start_main",
+                                              "_conv_stat"};
 
 static bool has_linux_function(const struct rvp_elf_labels *labels) {
   for (uint32_t i = 0; i < labels->count; i++)

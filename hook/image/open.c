@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "image/debug_file.h"
+#include "image/identity.h"
 #include "image/layout.h"
 #include "image/loading.h"
 #include "image/stripped.h"
@@ -64,6 +65,17 @@ static void describe(struct rvp_image *image, struct rvp_module *module) {
   image->has_linux_calls |= loading.has_linux_calls;
 }
 
+/* A root file system may hold a program twice, or both stripped and not. */
+static void find_twin(struct rvp_image *image, uint32_t index) {
+  struct rvp_module *module = &image->modules[index];
+  module->checksum = rvp_image_checksum(image, index);
+  for (struct rvp_module *other = image->modules; module->checksum && other < module; other++)
+    if (other->checksum == module->checksum && other->file.entry == module->file.entry &&
+        !other->description.is_twin)
+      (other->functions.count < module->functions.count ? other : module)->description.is_twin =
+          true;
+}
+
 bool rvp_image_add_module(struct rvp_image *image, const char *path, uint32_t *index,
                           struct rvp_error *error) {
   struct stat status;
@@ -84,6 +96,7 @@ bool rvp_image_add_module(struct rvp_image *image, const char *path, uint32_t *i
   if (!rvp_elf_file_open(&module->file, path, RVP_ELF_PROGRAM, error)) return false;
   if (!read_module(module, *index)) return rvp_fail_memory(error);
   describe(image, module);
+  find_twin(image, *index);
   return true;
 }
 

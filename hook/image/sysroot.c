@@ -32,7 +32,14 @@ struct survey {
 
 static bool offer(struct rvp_image *image, const char *path, struct rvp_error *error) {
   uint32_t known = image->module_count, index;
-  if (!rvp_image_add_module(image, path, &index, error)) return false;
+  if (!rvp_image_add_module(image, path, &index, error)) {
+    if (strstr(error->text, RVP_OUT_OF_MEMORY)) return false;
+    /* A damaged file cannot have run, or else its code draws a warning. */
+    if (image->module_count > known)
+      rvp_elf_file_close(&image->modules[--image->module_count].file);
+    *error->text = '\0';
+    return true;
+  }
   image->modules[index].description.is_offered |= index == known;
   return true;
 }

@@ -83,6 +83,8 @@ static bool warn_of_guesses(const struct rvp_doubts *doubts, struct rvp_profile 
       {RVP_DOUBT_FOUND_LATE, "found-late",
        "code proved to be another ELF's only after it had begun to run, so its first instructions "
        "have the wrong names"},
+      {RVP_DOUBT_FOUND_TWICE, "found-twice",
+       "code fitted several files or functions equally well, and got the names of the first"},
       {RVP_DOUBT_CLOCK_BACKWARDS, "clock-backwards",
        "the input's clock ran backwards or restarted, and each such record was charged 1"},
       {RVP_DOUBT_CLOCK_STALLED, "clock-stalled",

@@ -155,7 +155,7 @@ static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
                     operand == RVP_UNKNOWN ? rvp_untagged(code->target) : operand);
     break;
   case RVP_EFFECT_FENCE_I:
-    rvp_space_unbind_overlays(hart->spaces->global);
+    rvp_space_note_new_code(hart->spaces->global, rvp_image_has_overlaps(rules->image));
     hart->spaces->window.size = 0;
     break;
   case RVP_EFFECT_SET_SATP: set_satp(rules, code, operand); break;

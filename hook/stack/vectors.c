@@ -75,7 +75,7 @@ void rvp_vectors_settle(struct rvp_rules *rules) {
   tally->count = 0;
   for (uint32_t i = 0; i < rules->vectors.count; i++) {
     const struct rvp_vector *vector = rvp_table_row(&rules->vectors, i);
-    if (!tally->count) tally->first_pc = vector->pc;
+    if (!tally->count) tally->first_pc = rvp_untagged(vector->pc);
     if (!vector->has_returned) tally->count += vector->odd_traps;
   }
 }

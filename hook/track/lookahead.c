@@ -64,9 +64,10 @@ static void ask(struct rvp_tracker *tracker) {
 }
 
 void rvp_lookahead_ask_code(struct rvp_tracker *tracker, struct rvp_space *space, uint64_t pc) {
+  const struct rvp_code *latest = tracker->hart ? rvp_latest_code(tracker, tracker->hart) : NULL;
   tracker->lookahead.question = RVP_WHICH_CODE;
   rvp_search_begin(tracker->lookahead.search, tracker->codes.image, tracker->codes.matches, space,
-                   pc);
+                   pc, !space->root && latest && !latest->is_outside);
   ask(tracker);
 }
 

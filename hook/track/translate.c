@@ -71,6 +71,7 @@ void rvp_translate_take_answer(struct rvp_tracker *tracker, uint32_t id,
                    (struct rvp_binding){search->pc - search->pc % RVP_PAGE_SIZE, RVP_PAGE_SIZE,
                                         RVP_HOMELESS, .file = RVP_NONE});
   doubt_late_answer(tracker, id, search);
+  if (search->is_tied) rvp_tally_add(&tracker->doubts.tallies[RVP_DOUBT_FOUND_TWICE], search->pc);
   tracker->codes.spaces.window.size = 0;
   for (uint32_t i = 0; !search->space->root && i < tracker->harts.count; i++) {
     struct rvp_hart_state *hart =
@@ -102,13 +103,16 @@ static bool prepare_homecoming(struct rvp_tracker *tracker, struct rvp_tracked_h
   return false;
 }
 
-/* ELFs that share addresses may begin with the same words, so this cannot wait for a
- * strange one. */
+/* ELFs that share addresses may begin with the same words, as may functions that are copied to one
+ * buffer in turn. So this cannot wait for a strange word. */
 static bool asks_for_overlay(struct rvp_tracker *tracker, uint64_t pc) {
   struct rvp_spaces *spaces = &tracker->codes.spaces;
-  if (spaces->window.file != RVP_NONE || spaces->window.shift ||
-      tracker->lookahead.has_asked_code || !rvp_image_is_contested(tracker->codes.image, pc) ||
-      !is_worth_a_search(&tracker->codes, spaces->global, pc, pc))
+  if (tracker->lookahead.has_asked_code) return false;
+  if (spaces->window.is_stale && spaces->window.start == pc)
+    rvp_space_unbind(spaces->global, spaces->window);
+  else if (spaces->window.file != RVP_NONE || spaces->window.shift ||
+           !rvp_image_is_contested(tracker->codes.image, pc) ||
+           !is_worth_a_search(&tracker->codes, spaces->global, pc, pc))
     return false;
   tracker->lookahead.has_asked_code = true;
   rvp_lookahead_ask_code(tracker, spaces->global, pc);
