@@ -56,12 +56,12 @@ uint64_t rvp_blame_before(const struct rvp_usual_waits *usual, const struct rvp_
   const struct rvp_wait_moments *own = &usual->own[wait->own],
                                 *before = &usual->before[wait->has_jumped][wait->before];
   double passes = (double)wait->passes, cycles = (double)wait->cycles, blamed = 0;
-  if (before->passes) blamed = passes * mean(before);
-  if (own->passes) {
+  if (before->passes > 0) blamed = passes * mean(before);
+  if (own->passes > 0) {
     double excess = cycles - blamed - passes * mean(own);
-    if (!before->passes)
+    if (before->passes <= 0)
       blamed = wait->has_jumped ? excess : 0;
-    else if (variance(before))
+    else if (variance(before) > 0)
       blamed += excess * variance(before) / (variance(before) + variance(own));
   }
   return blamed <= 0 ? 0 : blamed + 0.5 >= cycles ? wait->cycles : (uint64_t)(blamed + 0.5);
