@@ -312,6 +312,7 @@ static void open_fast_path(struct rvp_tracker *tracker) {
 /* The cores of one testbench take turns record by record. True if that is all that is unusual. */
 static bool takes_its_turn(struct rvp_tracker *tracker, const struct rvprof_record *record) {
   const struct rvp_hart_counts *hart = &tracker->hart->counts;
+  if (tracker->lookahead.has_cause) return false;
   rvp_clock_update_window(tracker);
   if (rvp_region_holds(hart) != hart->is_counting) return false;
   if (hart->is_counting) rvp_timeline_note_depth(&tracker->counters, rvp_counted_depth(hart));

@@ -129,7 +129,7 @@ __attribute__((noinline)) static bool move_window(struct rvp_tracker *tracker, u
   enum rvp_level level = hart ? rvp_vectors_level_at(&hart->state, pc) : RVP_LEVELS;
   /* A process may have code of its own at the address of a vector that is physical. */
   if (level != RVP_LEVELS && rvp_user_root(&hart->state) &&
-      !rvp_is_homeless(rvp_home(&hart->state, pc)))
+      rvp_space_find(rvp_space_of(spaces, hart->state.root), pc).file != RVP_NONE)
     level = RVP_LEVELS;
   bool is_vector = flags & RVPROF_INTR || level != RVP_LEVELS;
   if (hart && hart->state.is_homecoming &&
