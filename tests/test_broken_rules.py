@@ -12,6 +12,8 @@ from support.programs import Output, run
 from support.stack_programs import PROGRAMS, build_without_entry, build_zcmp_without_attributes
 from support.stacks import commit_log, only_pcs
 
+pytestmark = pytest.mark.slow
+
 RULES = sorted(
     {
         rule

@@ -9,6 +9,8 @@ from support import firmware, runs
 from support.programs import run
 from support.system import System
 
+pytestmark = pytest.mark.slow
+
 SMALL_TABLES = ["max-contexts", "100", "max-addresses", "1000", "max-depth", "20"]
 FORMATS = ["json", "pprof", "folded", "html", "svg", "callgrind", "pstats", "csv"]
 FORMATS += ["timeline-csv", "pftrace", "llvm-sample"]

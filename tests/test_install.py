@@ -9,6 +9,8 @@ import pytest
 from support import firmware
 from support.programs import Output, Programs, run
 
+pytestmark = pytest.mark.slow
+
 CONSUMER = firmware.FIXTURES / "consumer"
 CASE = "calls-rv32-O2"
 ELF = firmware.corpus_elf(CASE)

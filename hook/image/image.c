@@ -64,7 +64,7 @@ static bool is_entry_point(const struct rvp_image *image, const struct rvp_mappi
 
 static struct rvp_place place_outside(const struct rvp_image *image, uint64_t pc) {
   struct rvp_place place = {.symbol = RVP_NONE, .file = RVP_NONE, .inner_label = RVP_NONE};
-  if (image->module_count) place.isa = image->modules[0].file.isa;
+  if (image->modules) place.isa = image->modules[0].file.isa;
   for (uint32_t i = 0; i < image->mapping_count; i++)
     place.is_reset |= is_entry_point(image, &image->mappings[i], pc);
   return place;

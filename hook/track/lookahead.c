@@ -42,7 +42,8 @@ void rvp_lookahead_open(struct rvp_lookahead *lookahead, struct rvp_arena *arena
 }
 
 static struct held *entry_at(const struct rvp_lookahead *lookahead, size_t offset) {
-  return (struct held *)(void *)&lookahead->entries[offset];
+  void *entry = &lookahead->entries[offset];
+  return entry;
 }
 
 static uint8_t *code_of(struct held *entry) {
