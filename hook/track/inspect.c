@@ -279,17 +279,11 @@ enum rvprof_status rvp_inspect_record(struct rvp_tracker *tracker,
   return rvp_retire_at(tracker, hart, next, record, false);
 }
 
-static uint32_t word_in(const struct rvprof_block *block, uint32_t offset) {
-  uint32_t word;
-  memcpy(&word, (const uint8_t *)block->code + offset, sizeof word);
-  return rvp_is_compressed(word) ? word & 0xffff : word;
-}
-
 /* Where the first instruction that may load or store ends, or UINT32_MAX. */
 static uint32_t end_of_first_access(const struct rvprof_block *block) {
   for (uint32_t offset = 0; offset < block->length;) {
-    uint32_t word = word_in(block, offset);
-    offset += rvp_instruction_length(word);
+    uint32_t length, word = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);
+    offset += length;
     if (rvp_may_access(word)) return offset;
   }
   return UINT32_MAX;
@@ -300,9 +294,9 @@ __attribute__((noinline)) static enum rvprof_status inspect_each(struct rvp_trac
   struct rvp_inspected_block inspected = {.block = block};
   struct rvp_isa isa = {.xlen = block->xlen, .zcmp = tracker->codes.has_zcm};
   for (uint32_t offset = 0; offset < block->length;) {
-    uint32_t word = word_in(block, offset);
+    uint32_t length, word = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);
     struct rvp_instruction instruction = rvp_decode(word, isa);
-    offset += rvp_instruction_length(word);
+    offset += length;
     for (uint32_t written = written_by(word, &instruction); written; written &= written - 1)
       inspected.written_until[__builtin_ctz(written)] = offset;
   }
