@@ -205,7 +205,8 @@ def test_diff_matches_functions_within_their_elf(system):
     assert "No function changed" in system.text("diff", system.out, swapped)
     old, new = (system.profile(elf.stem, elf).folder for elf in (system.alpha, system.beta))
     text = system.text("diff", old, new)
-    assert "work" not in text.split("New functions")[0]
+    _, tables = text.split("\n", 1)  # The first line has paths, in which any word may be.
+    assert "work" not in tables.split("New functions")[0]
     assert re.search(rf"^ *{2 * cost_of('alpha')} +0 .*\[elf alpha.elf\]:instructions$", text, re.M)
 
 
