@@ -31,6 +31,15 @@ def test_the_demo_profiles_both_simulators(programs, printed):
     assert timer["max_latency"] > DEADLINE_CYCLES
 
 
+def test_dev_takes_over_a_folder_that_plain_cmake_made(tmp_path):
+    """Whoever follows docs/install.md and then the tutorial has one."""
+    (tmp_path / "CMakeLists.txt").write_text("project(empty NONE)\n")
+    run("cmake", "-S", ".", "-B", "build", "-G", "Unix Makefiles", cwd=tmp_path)
+    configure = re.search(r"(?ms)^configure\(\) \{.*?^\}", (ROOT / "dev").read_text())[0]
+    run("bash", "-ec", f"{configure}; configure -DSEEN=yes", cwd=tmp_path)
+    assert "SEEN:UNINITIALIZED=yes" in (tmp_path / "build/CMakeCache.txt").read_text()
+
+
 def test_the_tutorial_as_printed(programs, printed, tmp_path):
     """Each block of commands prints the lines of the block after it, in their order."""
     (tmp_path / "build").mkdir()
