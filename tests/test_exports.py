@@ -248,8 +248,16 @@ def test_timeline_csv(programs, timed, export):
     assert int(rows[-1]["start_cycle"]) + int(rows[-1]["cycles"]) == timed.cycles
     assert float(rows[-1]["start_ns"]) == pytest.approx(int(rows[-1]["start_cycle"]))
     assert timed.shown("divide") in {row["hottest"] for row in rows}
-    done = programs.rvprof("export", timed.folder, "-ftimeline-csv", "--focus=main", status=1)
-    assert b"no timeline" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "flags, cause", [("-ftimeline-csv --hart=0", "no timeline"), ("-fpftrace", "history")]
+)
+def test_what_a_profile_lacks_is_told_under_its_name(programs, tmp_path, flags, cause):
+    done = programs.rvprof(
+        "export", reports.VERSION_1, *flags.split(), "-o", tmp_path / "file", status=1
+    )
+    assert re.match(f"rvprof: {re.escape(str(reports.VERSION_1))}: .*{cause}", done.stderr.decode())
 
 
 def test_nothing_mentions_cycles_that_were_not_counted(programs, recording, tmp_path):

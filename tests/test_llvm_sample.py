@@ -136,7 +136,7 @@ def test_it_needs_the_elf_that_ran(programs, record, tmp_path):
     elf.rename(tmp_path / "kept.elf")
     build_dispatch(elf, "-O1", "-fno-inline")
     done = programs.rvprof("export", folder, "-o", tmp_path / "fw.prof", status=1)
-    assert b"fw.elf is not the ELF that ran" in done.stderr
+    assert done.stderr.decode().startswith(f"rvprof: {folder}: {elf} is not the ELF that ran")
     assert export(programs, folder, f"--elf={tmp_path}/kept.elf") == expected
     run("llvm-objcopy-19", "--strip-debug", tmp_path / "kept.elf", elf)
     done = programs.rvprof("export", folder, "-o", tmp_path / "fw.prof", status=1)

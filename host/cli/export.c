@@ -45,13 +45,16 @@ static const struct rvp_format *format_implied_by(const char *path) {
   return best;
 }
 
-static bool export_file(struct rvp_profile *profile, const struct rvp_format *format,
+/* A format fails over what the profile lacks. A failed write shows only when the file is closed. */
+static bool export_file(const struct rvp_selection *selection, const struct rvp_format *format,
                         const struct rvp_export_options *options, const char *path,
                         struct rvp_error *error) {
   struct rvp_output_file file;
-  if (!rvp_warn_of_collapse(profile, format, options)) return rvp_fail_memory(error);
-  return rvp_export_draft(profile, format, options, path, &file, error) &&
-         rvp_output_commit(&file, error);
+  if (!rvp_warn_of_collapse(selection->profile, format, options)) return rvp_fail_memory(error);
+  if (!rvp_output_open(&file, path, error)) return false;
+  bool ok = format->write(selection->profile, options, file.stream, error) ||
+            rvp_fail(error, "%s: %s", selection->path, error->text);
+  return rvp_output_close(&file, ok, error);
 }
 
 static int run(const struct rvp_arguments *arguments) {
@@ -74,7 +77,7 @@ static int run(const struct rvp_arguments *arguments) {
   struct rvp_error error;
   int status = rvp_select(&selection, arguments);
   options.metric = selection.metric;
-  if (!status && !export_file(selection.profile, format, &options, path, &error))
+  if (!status && !export_file(&selection, format, &options, path, &error))
     status = rvp_complain(RVP_EXIT_FAILED, "%s", error.text);
   if (!status) rvp_print_warnings(selection.profile, stderr);
   rvp_profile_free(selection.profile);
