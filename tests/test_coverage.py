@@ -223,6 +223,14 @@ def test_a_profile_of_release_1(programs, cover, low, tmp_path):
     clamp = cover(tmp_path)["clamp.c"]
     assert clamp.lines == cover(low)["clamp.c"].lines and not clamp.branches
     assert b"branches" not in programs.rvprof("coverage", tmp_path).stdout
+    programs.rvprof("coverage", tmp_path, "-o", "c.xml", cwd=tmp_path)
+    attributes = {
+        name for node in ElementTree.parse(tmp_path / "c.xml").iter() for name in node.attrib
+    }
+    assert "line-rate" in attributes
+    assert not attributes & {"branch-rate", "branches-covered", "branches-valid"}
+    gcovr = [sys.executable, "-m", "gcovr", "--root=/", "--filter=.*"]
+    assert b"clamp.c" in run(*gcovr, "--cobertura-add-tracefile=c.xml", cwd=tmp_path).stdout
     assert (
         b"cannot check"
         in programs.rvprof("coverage", tmp_path, "--min-branches=1", status=1).stderr

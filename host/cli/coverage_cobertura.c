@@ -20,20 +20,36 @@ static struct rvp_number rate_of(struct rvp_coverage_ratio ratio) {
   return rvp_format_real(ratio.found ? (double)ratio.hit / (double)ratio.found : 1, 6);
 }
 
-static void write_rates(const struct rvp_coverage_ratio *ratios, FILE *stream) {
-  (void)fprintf(stream, " line-rate=\"%s\" branch-rate=\"%s\" complexity=\"0\"",
-                rate_of(ratios[RVP_OF_LINES]).text, rate_of(ratios[RVP_OF_BRANCHES]).text);
+/* No branches have the rate 1, which would be untrue where they were only left out. */
+static bool knows_branches(const struct rvp_coverage *coverage,
+                           const struct rvp_coverage_ratio *ratios) {
+  return ratios[RVP_OF_BRANCHES].found || !(coverage->lacks_branches || coverage->unknown_branches);
+}
+
+static void write_rates(const struct rvp_coverage *coverage,
+                        const struct rvp_coverage_ratio *ratios, FILE *stream) {
+  write_attribute("line-rate", rate_of(ratios[RVP_OF_LINES]).text, stream);
+  if (knows_branches(coverage, ratios))
+    write_attribute("branch-rate", rate_of(ratios[RVP_OF_BRANCHES]).text, stream);
+  write_attribute("complexity", "0", stream);
+}
+
+static void write_counts(const char *kind, struct rvp_coverage_ratio ratio, FILE *stream) {
+  (void)fprintf(stream, " %s-covered=\"%" PRIu64 "\" %s-valid=\"%" PRIu64 "\"", kind, ratio.hit,
+                kind, ratio.found);
 }
 
 /* A method has the one line on which it is declared, and its calls are that line's hits. */
-static void write_methods(const struct rvp_coverage_list *functions, FILE *stream) {
+static void write_methods(const struct rvp_coverage *coverage,
+                          const struct rvp_coverage_list *functions, FILE *stream) {
   (void)fputs("<methods>\n", stream);
   for (uint32_t i = 0; i < functions->count; i++) {
     const struct rvp_coverage_item *function = &functions->items[i];
     (void)fputs("<method", stream);
     write_attribute("name", function->name, stream);
     (void)fputs(" signature=\"\"", stream);
-    write_rates((struct rvp_coverage_ratio[RVP_COVERAGE_KINDS]){{function->count > 0, 1}}, stream);
+    write_rates(coverage, (struct rvp_coverage_ratio[RVP_COVERAGE_KINDS]){{function->count > 0, 1}},
+                stream);
     (void)fprintf(stream,
                   "><lines><line number=\"%" PRIu32 "\" hits=\"%" PRIu64
                   "\" branch=\"false\"/></lines></method>\n",
@@ -67,26 +83,22 @@ bool rvp_write_cobertura(const struct rvp_coverage *coverage, FILE *stream) {
   (void)fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
               "<!-- Coverage of the object code, by rvprof -->\n<coverage",
               stream);
-  write_rates(ratios, stream);
-  (void)fprintf(stream,
-                " lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64
-                "\" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64
-                "\" version=\"rvprof %s\" timestamp=\"0\">\n"
-                "<sources><source>",
-                ratios[RVP_OF_LINES].hit, ratios[RVP_OF_LINES].found, ratios[RVP_OF_BRANCHES].hit,
-                ratios[RVP_OF_BRANCHES].found, RVPROF_VERSION);
+  write_rates(coverage, ratios, stream);
+  write_counts("lines", ratios[RVP_OF_LINES], stream);
+  if (knows_branches(coverage, ratios)) write_counts("branches", ratios[RVP_OF_BRANCHES], stream);
+  (void)fputs(" version=\"rvprof " RVPROF_VERSION "\" timestamp=\"0\">\n<sources><source>", stream);
   rvp_write_html_text(stream, source);
   (void)fputs("</source></sources>\n<packages><package name=\"object code\"", stream);
-  write_rates(ratios, stream);
+  write_rates(coverage, ratios, stream);
   (void)fputs("><classes>\n", stream);
   for (uint32_t i = 0; i < coverage->file_count; i++) {
     const struct rvp_covered_file *file = &coverage->files[i];
     (void)fputs("<class", stream);
     write_attribute("name", rvp_path_under(source, file->path), stream);
     write_attribute("filename", rvp_path_under(source, file->path), stream);
-    write_rates(file->ratios, stream);
+    write_rates(coverage, file->ratios, stream);
     (void)fputs(">\n", stream);
-    write_methods(&file->lists[RVP_OF_FUNCTIONS], stream);
+    write_methods(coverage, &file->lists[RVP_OF_FUNCTIONS], stream);
     write_lines(file, stream);
     (void)fputs("</class>\n", stream);
   }
