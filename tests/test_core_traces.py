@@ -140,6 +140,15 @@ def test_a_refusal_names_the_nearest_format(programs, tmp_path, line, flags, adv
     assert advice in done.stderr.decode()
 
 
+@pytest.mark.parametrize(("text", "nearest"), [(" op x1,80000010", "cv32e40p"), ("", "plain")])
+def test_rows_of_cv32e40p_without_header_or_writes(programs, tmp_path, text, nearest):
+    steps = recorded(CALLS)[:100]
+    rows = "".join(f"{s.cycle}000 {s.cycle} {s.pc:08x} {s.word:08x}{text}\n" for s in steps)
+    done = programs.live(corpus_elf(CALLS), "-o", tmp_path, input=rows.encode(), status=1)
+    assert f"the nearest format is {nearest}" in done.stderr.decode()
+    assert "--columns=-,cycle,pc,insn" in done.stderr.decode()
+
+
 def test_times_are_not_silently_taken_for_cycles(programs, tmp_path):
     elf, steps = corpus_elf(CALLS), recorded(CALLS)[:2000]
     [warning] = programs.profile(tmp_path, elf, input=trace("plain-times", steps)).warnings

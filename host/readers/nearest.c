@@ -51,6 +51,20 @@ static unsigned likeness(const struct shape *a, const struct shape *b) {
   return common[b->count] ? 200 * common[b->count] / (a->count + b->count) : 0;
 }
 
+static bool has_word(const struct shape *shape) {
+  for (unsigned i = 0; i < shape->count; i++)
+    if (shape->tokens[i] > PREFIXED_NUMBER) return true;
+  return false;
+}
+
+/* A line that the format can read beats any that only looks alike. Bare numbers fit too many. */
+static unsigned score_line(const struct rvp_trace_format *format, const struct shape *example,
+                           struct rvp_text text) {
+  struct shape line = shape_of(text);
+  bool is_readable = has_word(&line) && format->recognise(format, text) != RVP_UNLIKE;
+  return likeness(example, &line) + (is_readable ? 100 : 0);
+}
+
 static const struct rvp_trace_format *nearest_example(struct rvp_text lines, unsigned *percent) {
   const struct rvp_trace_format *nearest = NULL, *format;
   *percent = NEAR_PERCENT;
@@ -58,9 +72,9 @@ static const struct rvp_trace_format *nearest_example(struct rvp_text lines, uns
     if (!format->example) continue;
     struct shape example = shape_of((struct rvp_text){format->example, strchr(format->example, 0)});
     for (struct rvp_text rest = lines; rest.at < rest.end;) {
-      struct shape line = shape_of(rvp_text_trimmed(rvp_take_line(&rest)));
-      if (likeness(&example, &line) <= *percent) continue;
-      *percent = likeness(&example, &line);
+      unsigned score = score_line(format, &example, rvp_text_trimmed(rvp_take_line(&rest)));
+      if (score <= *percent) continue;
+      *percent = score;
       nearest = format;
     }
   }
