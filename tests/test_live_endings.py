@@ -171,6 +171,12 @@ def test_max_instructions_stops_spike(programs, tmp_path, spike, endless):
     assert not is_alive(int((tmp_path / "pid").read_text()))
 
 
+def test_a_run_that_ends_in_the_boot_rom_does_not_blame_the_elf(programs, tmp_path, spike, endless):
+    arguments = [endless, "--max-instructions=1", "--", spike, ISA, endless]
+    [warning] = programs.profile(tmp_path, *arguments).warnings
+    assert "boot ROM" in warning and "WRONG ELF" not in warning
+
+
 @pytest.mark.parametrize("stop", STOPS)
 def test_a_signal_to_the_job_stops_spike_cleanly(programs, tmp_path, spike, endless, stop):
     arguments = [endless, "-o", tmp_path, "--snapshot-every=10ms", "--", spike, ISA, endless]

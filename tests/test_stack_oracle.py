@@ -105,4 +105,4 @@ def test_a_wrong_elf_is_named_with_the_first_address(programs, tmp_path):
     assert "does not match" in output.warnings[0] and f"0x{first.decode()}" in output.warnings[0]
     assert output.totals["instructions"] == len(COMMIT.findall(log))
     moved = programs.profile(tmp_path, f"{elf}@0x1000000", input=log)
-    assert "none of its code ran" in moved.warnings[0]
+    assert "none of its code ran" in moved.warnings[0] and "WRONG ELF?" in moved.warnings[0]

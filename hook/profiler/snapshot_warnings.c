@@ -3,6 +3,9 @@
 
 #include "profiler/snapshot.h"
 
+/* A run of fewer says little about its ELF, since it may all be a boot ROM's. */
+enum { BOOT_ROM_INSTRUCTIONS = 1000 };
+
 static bool warn_of_difference(const struct rvp_tracker *tracker, uint32_t file,
                                struct rvp_profile *profile) {
   static const struct {
@@ -32,6 +35,8 @@ static bool warn_of_difference(const struct rvp_tracker *tracker, uint32_t file,
              match->ran);
 }
 
+#define IF_MOVED "; if code was moved, and the input gives no instruction words, give FILE@OFFSET"
+
 static bool warn_of_elfs(const struct rvp_tracker *tracker, struct rvp_profile *profile) {
   bool has_run = tracker->codes.has_named_code;
   for (uint32_t file = 0; file < rvp_image_file_count(tracker->codes.image); file++) {
@@ -41,11 +46,16 @@ static bool warn_of_elfs(const struct rvp_tracker *tracker, struct rvp_profile *
   if (has_run) return rvp_snapshot_outside_warning(tracker, profile);
   if (!profile->elf_count || !tracker->harts.count) return true;
   uint64_t first_pc = ((const struct rvp_tracked_hart *)tracker->harts.rows)->state.first_pc;
+  struct rvp_doubt doubt = {"elf-never-ran", 1, first_pc};
+  if (tracker->retired < BOOT_ROM_INSTRUCTIONS)
+    return rvp_profile_warn(profile, doubt,
+                            "the run ended before any code of %s ran, perhaps in a boot ROM. The "
+                            "first address was 0x%" PRIx64 IF_MOVED,
+                            profile->elfs[0].path, first_pc);
   return rvp_profile_warn(
-      profile, (struct rvp_doubt){"elf-never-ran", 1, first_pc},
-      "WRONG ELF? %s does not match the run: none of its code ran. The first "
-      "address was 0x%" PRIx64
-      "; if code was moved, and the input gives no instruction words, give FILE@OFFSET",
+      profile, doubt,
+      "WRONG ELF? %s does not match the run: none of its code ran. The first address was 0x%" PRIx64
+          IF_MOVED,
       profile->elfs[0].path, first_pc);
 }
 
