@@ -205,6 +205,12 @@ static void describe_budgets(void) {
   rvp_help_row("[task NAME]:FIELD<=N",
                "instructions, cycles, a counter, share, peak_stack or resumes; "
                "[interrupts] and [idle] have a cost and a share too");
+  rvp_help_row("[mode user]:FIELD<=N",
+               "a cost or the share of one mode; likewise [process sh] and [elf libc.so.6]");
+  rvp_help_row("[variable NAME]:FIELD<=N",
+               "loads, stores or cycles, after a run with --data; likewise [stack TASK], "
+               "[page 0x10000000] and [unknown address]");
+  rvp_help_row("[unretired]:COUNTER<=N", "events whose instructions never retired");
   rvp_help_row("[interrupt 7]:FIELD<=N",
                "of one cause: count, max_duration, max_latency, and mean_ and p99_ "
                "of both; likewise [exception 2]");
@@ -213,9 +219,9 @@ static void describe_budgets(void) {
 }
 
 static const struct rvp_flag flags[] = {
-    {"baseline", 0, "OLD", "the profile that percentages refer to", NULL},
+    {"baseline", 0, "PROFILE", "the profile that percentages refer to", NULL},
     {"max-increase", 0, "PERCENT", "how far the total cost may rise above the baseline's", NULL},
-    {"metric", 0, "M", "that cost: instructions, cycles or a counter; by default cycles, if any",
+    {"metric", 0, "NAME", "that cost: instructions, cycles or a counter; by default cycles, if any",
      NULL},
     {"budget", 0, "BUDGET", "a limit on one figure, as below; may be repeated", NULL},
     {"allow-unfinished", 0, NULL,

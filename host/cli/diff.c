@@ -125,9 +125,9 @@ static int run(const struct rvp_arguments *arguments) {
 }
 
 static const struct rvp_flag flags[] = {
-    {"format", 0, "text|markdown|html", "by default as FILE ends (.md, .html), else text", NULL},
+    {"format", 'f', "text|markdown|html", "by default as FILE ends (.md, .html), else text", NULL},
     {"out", 'o', "FILE", "where to write; - is standard output", "-"},
-    {"metric", 0, "M", "instructions, cycles or a counter; by default cycles, if both have them",
+    {"metric", 0, "NAME", "instructions, cycles or a counter; by default cycles, if both have them",
      NULL},
     {"rows", 'n', "N", "rows in each table of text or Markdown; 0 for all", "20"},
     RVP_FILTER_FLAGS};

@@ -29,7 +29,7 @@ static int print_help(void) {
   rvp_help_row("0", "done");
   rvp_help_row("1", "the work failed");
   rvp_help_row("2", "wrong usage");
-  rvp_help_row("3", "a budget was exceeded");
+  rvp_help_row("3", "a budget was exceeded, or coverage is under its minimum");
   printf("\nExamples:\n"
          "  rvprof top rvprof-out\n"
          "  rvprof annotate rvprof-out main\n"

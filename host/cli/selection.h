@@ -10,16 +10,16 @@
   {"focus", 0, "FUNCTION", "keep only the stacks through FUNCTION; may be repeated", NULL},        \
   {"ignore", 0, "FUNCTION", "drop every stack through FUNCTION; may be repeated", NULL},           \
   {"hart", 0, "ID", "keep only this hart; may be repeated", NULL},                                 \
-  {"task", 0, "NAME", "keep only this task; may be repeated", NULL},                         \
+  {"task", 0, "NAME", "keep only this task; may be repeated", NULL},                               \
   {"process", 0, "PROGRAM", "keep only this program, with all its runs; may be repeated", NULL},   \
-  {"mode", 0, "MODE", "keep only user, supervisor or machine mode; may be repeated", NULL},        \
+  {"mode", 0, "user|supervisor|machine", "keep only this mode; may be repeated", NULL},            \
   {"in-elf", 0, "FILE", "keep only the code of this ELF; may be repeated", NULL}
 #define RVP_SELECTION_FLAGS                                                                        \
   {"metric", 0, "NAME", "instructions, cycles or a counter; cycles if there are any", NULL},       \
   RVP_FILTER_FLAGS,                                                                                \
   {"no-inlines", 0, NULL, "count inlined code as part of the function that holds it", NULL},       \
   {"clock", 0, "RATE", "add times, at a clock rate such as 100MHz", NULL},                         \
-  {"objdump", 0, "PROGRAM", "the RISC-V objdump to disassemble with; else those on PATH", NULL}
+  {"objdump", 0, "COMMAND", "the RISC-V objdump to disassemble with; else those on PATH", NULL}
 /* clang-format on */
 
 /* Returns an exit status, having complained of any failure. Free the filter's harts either way. */

@@ -126,7 +126,7 @@ static const struct rvp_flag flags[] = {
     {"out", 'o', "DIR", "the folder for the four files", NULL},
     {"group-by", 0, "LABEL", "runs with one value of this label are repeats; by default all are",
      NULL},
-    {"metric", 0, "M",
+    {"metric", 0, "NAME",
      "what ranks the functions: instructions, cycles or a counter; by default cycles, if all runs "
      "have them",
      NULL},

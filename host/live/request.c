@@ -91,9 +91,9 @@ static void print_help(const struct rvp_command_line *line) {
   puts("usage: rvprof-live [OPTION...] [ELF[@OFFSET]...] -- SIMULATOR [ARGUMENT...]\n"
        "       rvprof-live [OPTION...] [ELF[@OFFSET]...] [--input FILE]\n\n"
        "Profiles a RISC-V program from its simulator's instruction trace, as it arrives.\n"
-       "It writes profile.html, profile.json, profile.pb.gz and profile.folded, and\n"
-       "prints the top functions on standard error. Lines that are not trace pass\n"
-       "through to standard output.");
+       "It writes profile.html, profile.json, profile.pb.gz, profile.folded and\n"
+       "profile.pftrace, and prints the top functions on standard error. Lines that\n"
+       "are not trace pass through to standard output.");
   rvp_help_flags(line->flags, line->flag_count, groups);
   puts("\nEnvironment:");
   rvp_help_row("RVPROF_*",
@@ -104,6 +104,7 @@ static void print_help(const struct rvp_command_line *line) {
   puts("\nSignals:");
   rvp_help_row("SIGUSR1", "write the profile so far, and go on");
   rvp_help_row("SIGINT, SIGTERM, SIGHUP", "stop the simulator, write the profile, and exit");
+  rvp_help_row("SIGXCPU, SIGUSR2", "the same; batch schedulers send these");
   puts("\nExit status:");
   rvp_help_row("0", "the profile is written");
   rvp_help_row("1", "the work failed");

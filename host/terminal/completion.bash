@@ -24,9 +24,9 @@ _rvprof_offer() {
 # Completes the value of a flag whose argument is $1.
 _rvprof_value() {
   case $1 in
-  FILE*) compopt -o default ;;
+  FILE* | PROFILE) compopt -o default ;;
   DIR) compopt -o dirnames ;;
-  PROGRAM) _rvprof_offer < <(compgen -c -- "$word") ;;
+  COMMAND) _rvprof_offer < <(compgen -c -- "$word") ;;
   FORMAT) _rvprof_offer < <(_rvprof_rows Formats) ;;
   [a-z]*\|*) _rvprof_offer < <(tr '|' '\n' <<<"${1//:[A-Z]/:}") ;;
   esac
