@@ -170,6 +170,7 @@ struct rvp_counters {
   struct rvp_function_counts *functions;
   struct rvp_trap_counts *causes;
   struct rvp_table arcs;                /* See arcs.h. */
+  struct rvp_archive *archive;          /* See archive.h. */
   struct rvp_task_table *tasks;         /* See tasks.h. */
   struct rvp_pool threads;              /* See threads.h. */
   struct rvp_request_table *requests;   /* See requests.h. */

@@ -113,11 +113,9 @@ static int64_t location_of(const struct rvp_profile *profile, uint32_t sample) {
 }
 
 static bool continues_run(const struct rvp_profile *profile, uint32_t sample) {
-  const uint64_t *cost = rvp_sample_cost(profile, sample),
-                 *last = rvp_sample_cost(profile, sample - 1);
-  bool continues = location_of(profile, sample) == location_of(profile, sample - 1) + 1;
-  for (uint32_t i = 0; continues && i < profile->metric_count; i++) continues = cost[i] == last[i];
-  return continues;
+  return location_of(profile, sample) == location_of(profile, sample - 1) + 1 &&
+         rvp_costs_equal(rvp_sample_cost(profile, sample), rvp_sample_cost(profile, sample - 1),
+                         profile->metric_count);
 }
 
 static void add_samples(struct packer *packer, const struct rvp_context *context) {

@@ -119,21 +119,25 @@ static void reverse(struct rvp_source_frame *frames, uint32_t count) {
   }
 }
 
-/* libdw remembers what it could not read for lack of memory as missing, so the next lookup must
- * start afresh. Always false. */
-static bool forget_dwarf(struct rvp_image *image) {
+void rvp_source_forget(struct rvp_image *image) {
   for (uint32_t i = 0; i < rvp_image_file_count(image); i++) {
     rvp_units_free(&image->modules[i].units);
     rvp_source_paths_free(&image->modules[i].paths);
     image->modules[i].paths = (struct rvp_source_paths){0};
   }
+}
+
+/* libdw remembers what it could not read for lack of memory as missing, so the next lookup must
+ * start afresh. */
+static bool give_up(struct rvp_image *image) {
+  rvp_source_forget(image);
   return false;
 }
 
 bool rvp_source_declaration(struct rvp_image *image, uint32_t symbol,
                             struct rvp_declaration *declaration) {
-  if (setjmp(escape)) return forget_dwarf(image);
-  return declare_function(image, symbol, declaration) || forget_dwarf(image);
+  if (setjmp(escape)) return give_up(image);
+  return declare_function(image, symbol, declaration) || give_up(image);
 }
 
 struct rvp_source_gaps rvp_source_gaps(const struct rvp_image *image, uint32_t file) {
@@ -143,8 +147,8 @@ struct rvp_source_gaps rvp_source_gaps(const struct rvp_image *image, uint32_t f
 bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_source_frame **frames,
                        uint32_t *count) {
   image->frame_count = 0;
-  if (setjmp(escape)) return forget_dwarf(image);
-  if (!collect_frames(image, pc)) return forget_dwarf(image);
+  if (setjmp(escape)) return give_up(image);
+  if (!collect_frames(image, pc)) return give_up(image);
   reverse(image->frames, image->frame_count);
   *frames = image->frames;
   *count = image->frame_count;
@@ -153,7 +157,7 @@ bool rvp_source_frames(struct rvp_image *image, uint64_t pc, const struct rvp_so
 
 bool rvp_source_with_units(struct rvp_image *image, uint32_t file, rvp_units_reader *read,
                            void *context) {
-  if (setjmp(escape)) return forget_dwarf(image);
+  if (setjmp(escape)) return give_up(image);
   struct rvp_module *module = &image->modules[file];
-  return (index_units(module) && read(module, context)) || forget_dwarf(image);
+  return (index_units(module) && read(module, context)) || give_up(image);
 }

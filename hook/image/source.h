@@ -47,3 +47,6 @@ struct rvp_module;
 typedef bool rvp_units_reader(struct rvp_module *module, void *context);
 bool rvp_source_with_units(struct rvp_image *image, uint32_t file, rvp_units_reader *read,
                            void *context);
+
+/* Frees what has been read, and with it the strings that were given out. */
+void rvp_source_forget(struct rvp_image *image);

@@ -60,13 +60,17 @@ static bool add_sample(struct rvp_merger *merger, const struct rvp_addition *add
   uint32_t *slot = rvp_map_slot(&merger->samples, context, location);
   if (!slot) return false;
   if (*slot == RVP_NONE) {
-    uint32_t contexts = *slot = sum->sample_count, costs = contexts;
+    /* A sum's costs still change, so each of its samples has a row to itself. */
+    uint32_t contexts = *slot = sum->sample_count, rows = contexts;
     if (!RVP_APPEND(merger->sample_contexts, contexts, &context) ||
-        !rvp_array_append(&sum->sample_costs, &costs, NULL, sum->metric_count * sizeof(uint64_t)) ||
+        !RVP_APPEND(sum->sample_cost_rows, rows, &sum->cost_row_count) ||
+        !rvp_array_append(&sum->costs, &sum->cost_row_count, NULL,
+                          sum->metric_count * sizeof(uint64_t)) ||
         !RVP_APPEND(sum->sample_locations, sum->sample_count, &location))
       return false;
   }
-  rvp_add_cost(add, rvp_sample_cost(sum, *slot), rvp_sample_cost(add->input, sample));
+  rvp_add_cost(add, rvp_cost_row(sum, sum->sample_cost_rows[*slot]),
+               rvp_sample_cost(add->input, sample));
   return true;
 }
 
@@ -212,8 +216,8 @@ static void drop_lacking_counters(const struct rvp_merger *merger) {
         uint64_t *cost = rvp_member_at(rvp_row_at(sum, id, i), field->offset);
         keep_shared(merger, cost, cost);
       }
-  for (uint32_t i = 0; i < sum->sample_count; i++)
-    keep_shared(merger, &sum->sample_costs[(size_t)i * kept], rvp_sample_cost(sum, i));
+  for (uint32_t i = 0; i < sum->cost_row_count; i++)
+    keep_shared(merger, &sum->costs[(size_t)i * kept], rvp_cost_row(sum, i));
   sum->metric_count = kept;
   /* How many inputs brought this one up depends on their order, which must not show. */
   for (uint32_t i = 0; i < sum->warning_count; i++)

@@ -83,9 +83,8 @@ static bool sort_samples(struct rvp_profile *profile, uint32_t *sample_contexts)
   }
   const uint32_t *keys[] = {sample_contexts, locations};
   uint32_t *order = rvp_order(count, by_context_and_location, keys);
-  bool ok =
-      move_items(locations, sizeof *locations, count, order) &&
-      move_items(profile->sample_costs, profile->metric_count * sizeof(uint64_t), count, order);
+  bool ok = move_items(locations, sizeof *locations, count, order) &&
+            move_items(profile->sample_cost_rows, sizeof *profile->sample_cost_rows, count, order);
   free(order);
   return ok;
 }

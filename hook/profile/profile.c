@@ -44,7 +44,8 @@ static void free_one(struct rvp_profile *profile) {
   for (uint32_t i = 0; i < profile->text_count; i++) free(profile->texts[i]);
   free(profile->texts);
   free(profile->sample_locations);
-  free(profile->sample_costs);
+  free(profile->sample_cost_rows);
+  free(profile->costs);
   if (profile->view) rvp_view_free(profile->view);
   free(profile->view);
   rvp_map_free(&profile->text_index);
@@ -78,10 +79,22 @@ const char *rvp_profile_text(struct rvp_profile *profile, const char *text) {
   return slot && *slot != RVP_NONE ? profile->texts[*slot] : NULL;
 }
 
+/* RVP_NONE without memory. */
+static uint32_t share_cost_row(struct rvp_profile *profile, const uint64_t *cost) {
+  uint32_t hash = rvp_hash(cost[RVP_INSTRUCTIONS], cost[RVP_CYCLES]);
+  uint32_t *row = &profile->recent_cost_rows[hash % RVP_LENGTH(profile->recent_cost_rows)];
+  if (*row < profile->cost_row_count &&
+      rvp_costs_equal(rvp_cost_row(profile, *row), cost, profile->metric_count))
+    return *row;
+  if (!rvp_array_append(&profile->costs, &profile->cost_row_count, cost,
+                        profile->metric_count * sizeof *cost))
+    return RVP_NONE;
+  return *row = profile->cost_row_count - 1;
+}
+
 bool rvp_profile_add_sample(struct rvp_profile *profile, uint32_t location, const uint64_t *cost) {
-  uint32_t count = profile->sample_count;
-  if (!rvp_array_append(&profile->sample_costs, &count, cost,
-                        profile->metric_count * sizeof *cost) ||
+  uint32_t count = profile->sample_count, row = share_cost_row(profile, cost);
+  if (row == RVP_NONE || !RVP_APPEND(profile->sample_cost_rows, count, &row) ||
       !RVP_APPEND(profile->sample_locations, profile->sample_count, &location))
     return false;
   struct rvp_context *context = &profile->contexts[profile->context_count - 1];

@@ -314,10 +314,12 @@ struct rvp_profile {
   struct rvp_context *contexts;
   uint32_t function_count, line_count, location_count, context_count;
 
-  /* Samples: a cost at a location, or at RVP_NONE where only the context is known. */
-  uint32_t *sample_locations;
-  uint64_t *sample_costs; /* metric_count for each; see rvp_sample_cost. */
-  uint32_t sample_count;
+  /* Samples: a cost at a location, or at RVP_NONE where only the context is known. Millions of
+   * samples have only a few costs between them, so they share rows; see rvp_sample_cost. */
+  uint32_t *sample_locations, *sample_cost_rows;
+  uint64_t *costs; /* metric_count for each row. */
+  uint32_t sample_count, cost_row_count;
+  uint32_t recent_cost_rows[256]; /* By a hash of the cost. */
 
   /* These belong to locations, whatever the stack; see locations.h. */
   struct rvp_branch *branches;
@@ -392,8 +394,12 @@ static inline struct rvp_doubt rvp_doubt_of(const char *code, uint64_t count) {
   return doubt;
 }
 
-static inline uint64_t *rvp_sample_cost(const struct rvp_profile *profile, uint32_t sample) {
-  return &profile->sample_costs[(size_t)sample * profile->metric_count];
+static inline uint64_t *rvp_cost_row(const struct rvp_profile *profile, uint32_t row) {
+  return &profile->costs[(size_t)row * profile->metric_count];
+}
+
+static inline const uint64_t *rvp_sample_cost(const struct rvp_profile *profile, uint32_t sample) {
+  return rvp_cost_row(profile, profile->sample_cost_rows[sample]);
 }
 
 static inline uint64_t rvp_unretired_events(const struct rvp_profile *profile, uint32_t metric) {
@@ -414,4 +420,10 @@ static inline uint32_t rvp_default_metric(const struct rvp_profile *profile) {
 
 static inline void rvp_cost_add(uint64_t *sum, const uint64_t *cost, uint32_t metric_count) {
   for (uint32_t metric = 0; metric < metric_count; metric++) sum[metric] += cost[metric];
+}
+
+static inline bool rvp_costs_equal(const uint64_t *a, const uint64_t *b, uint32_t metric_count) {
+  for (uint32_t metric = 0; metric < metric_count; metric++)
+    if (a[metric] != b[metric]) return false;
+  return true;
 }

@@ -14,8 +14,7 @@ bool rvp_prune_tree(struct rvp_profile *profile, const bool *contexts, const boo
     uint32_t kept = 0;
     for (uint32_t i = 0; i < profile->sample_count; i++) {
       if (samples[i]) {
-        memmove(rvp_sample_cost(profile, kept), rvp_sample_cost(profile, i),
-                profile->metric_count * sizeof(uint64_t));
+        profile->sample_cost_rows[kept] = profile->sample_cost_rows[i];
         profile->sample_locations[kept++] = profile->sample_locations[i];
       }
       kept_before[i + 1] = kept;

@@ -1,10 +1,13 @@
 #include "profiler/snapshot.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "count/archive.h"
 #include "count/tasks.h"
 #include "image/identity.h"
+#include "image/source.h"
 #include "profile/locations.h"
 #include "profiler/task_names.h"
 
@@ -184,6 +187,11 @@ struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_i
       .tracker = tracker, .image = image, .profile = rvp_profile_new()};
   bool filled = symbolizer.profile && fill(&symbolizer);
   rvp_symbolizer_free(&symbolizer);
+  /* In so large a run, reading DWARF again is a small part of a snapshot, but keeping it is not. */
+  if (tracker->counters.archive->count) {
+    rvp_source_forget(image);
+    (void)malloc_trim(0);
+  }
   if (filled) return symbolizer.profile;
   rvp_profile_free(symbolizer.profile);
   return NULL;

@@ -1,41 +1,36 @@
 /* Says how much of a run no ELF accounts for, and where that lies. */
 #include <inttypes.h>
 
+#include "count/archive.h"
 #include "profiler/snapshot.h"
 
 /* A boot ROM or a little generated code is no cause for a warning. */
 enum { LEAST_INSTRUCTIONS = 1000, LEAST_PERCENT = 5, REGION_BITS = 24 };
 
-static uint64_t counted_at(const struct rvp_site *site) {
-  return site->node == RVP_UNCOUNTED_NODE ? 0 : site->cost[RVP_INSTRUCTIONS];
-}
-
-static uint64_t outside_at(const struct rvp_tracker *tracker, const struct rvp_site *site) {
-  return rvp_code_at(&tracker->codes, site->code)->is_outside ? counted_at(site) : 0;
-}
-
 bool rvp_snapshot_outside_warning(const struct rvp_tracker *tracker, struct rvp_profile *profile) {
-  const struct rvp_table *sites = &tracker->counters.sites;
   uint64_t all = 0, outside = 0, region = 0, lead = 0;
-  for (uint32_t index = 1; index < sites->count; index++) {
-    const struct rvp_site *site = rvp_table_row(sites, index);
-    uint64_t count = outside_at(tracker, site);
-    all += counted_at(site);
+  struct rvp_site_walk walk = rvp_site_walk_start(&tracker->counters);
+  while (rvp_site_walk_next(&walk)) {
+    const struct rvp_code *code = rvp_code_at(&tracker->codes, walk.site.code);
+    uint64_t count = walk.site.cost[RVP_INSTRUCTIONS];
+    all += count;
+    if (!code->is_outside) continue;
     outside += count;
     /* A majority vote, which finds the region that has most of them if one has. */
-    bool is_leader = site->pc >> REGION_BITS == region;
-    if (!is_leader && count > lead) region = site->pc >> REGION_BITS;
+    bool is_leader = code->pc >> REGION_BITS == region;
+    if (!is_leader && count > lead) region = code->pc >> REGION_BITS;
     lead = is_leader ? lead + count : count > lead ? count - lead : lead - count;
   }
   if (outside < LEAST_INSTRUCTIONS || outside < all / 100 * LEAST_PERCENT) return true;
 
   uint64_t first = UINT64_MAX, last = 0, within = 0;
-  for (uint32_t index = 1; index < sites->count; index++) {
-    const struct rvp_site *site = rvp_table_row(sites, index);
-    if (site->pc >> REGION_BITS != region || !outside_at(tracker, site)) continue;
-    within += counted_at(site);
-    if (site->pc < first) first = site->pc;
-    if (site->pc > last) last = site->pc;
+  for (walk = rvp_site_walk_start(&tracker->counters); rvp_site_walk_next(&walk);) {
+    const struct rvp_code *code = rvp_code_at(&tracker->codes, walk.site.code);
+    uint64_t count = walk.site.cost[RVP_INSTRUCTIONS];
+    if (code->pc >> REGION_BITS != region || !code->is_outside || !count) continue;
+    within += count;
+    if (code->pc < first) first = code->pc;
+    if (code->pc > last) last = code->pc;
   }
   bool is_in_process = rvp_is_homeless(first);
   return rvp_profile_warn(

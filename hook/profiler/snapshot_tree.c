@@ -1,12 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "count/archive.h"
 #include "count/tasks.h"
 #include "profiler/snapshot.h"
 
 /* What is known of one of the tracker's nodes on its way into the profile. */
 struct copied_node {
-  uint32_t first_site; /* A list through `next_sites`; 0 ends it. */
   uint32_t context, hart, task;
   bool is_used; /* It, or a node below it, has calls or a cost. */
 };
@@ -16,7 +16,7 @@ struct copier {
   const struct rvp_tracker *tracker;
   struct rvp_profile *profile;
   struct copied_node *nodes;
-  uint32_t *next_sites;
+  struct rvp_site_walk walk;          /* At the first site that is not copied yet. */
   struct rvp_node_contexts *contexts; /* For each node, with --data; else NULL. */
   uint32_t *tasks; /* For each of the tracker's, the profile's row of its entry plus one, or 0. */
   struct rvp_map entries;
@@ -39,16 +39,15 @@ static bool take_node_cost(const struct rvp_tracker *tracker, const uint64_t *co
 static void find_used_nodes(struct copier *copier) {
   const struct rvp_tracker *tracker = copier->tracker;
   uint64_t cost[RVP_MAX_METRICS];
-  for (uint32_t index = tracker->counters.sites.count; index-- > 1;) {
-    const struct rvp_site *site = rvp_table_row(&tracker->counters.sites, index);
-    if (!take_cost(tracker, site->cost, cost)) continue;
-    copier->next_sites[index] = copier->nodes[site->node].first_site;
-    copier->nodes[site->node].first_site = index;
+  for (struct rvp_site_walk walk = rvp_site_walk_start(&tracker->counters);
+       rvp_site_walk_next(&walk);) {
+    struct copied_node *copied = &copier->nodes[walk.site.node];
+    copied->is_used = copied->is_used || take_cost(tracker, walk.site.cost, cost);
   }
   for (uint32_t index = tracker->counters.nodes.count; index-- > 1;) {
     const struct rvp_node *node = rvp_node_at(&tracker->counters, index);
     struct copied_node *copied = &copier->nodes[index];
-    copied->is_used |= copied->first_site || node->calls ||
+    copied->is_used |= node->calls ||
                        take_node_cost(tracker, tracker->counters.siteless_costs, index, cost) ||
                        take_node_cost(tracker, tracker->counters.cut_costs, index, cost);
     if (node->depth) copier->nodes[node->parent].is_used |= copied->is_used;
@@ -121,9 +120,9 @@ static bool copy_node(struct copier *copier, uint32_t index) {
   copied->task = node->depth == 1 ? find_task(copier, node->key) : parent->task;
 
   uint64_t cost[RVP_MAX_METRICS];
-  for (uint32_t at = copied->first_site; at; at = copier->next_sites[at]) {
-    const struct rvp_site *site = rvp_table_row(&tracker->counters.sites, at);
-    take_cost(tracker, site->cost, cost);
+  for (const struct rvp_site_cost *site = &copier->walk.site; site->node <= index;
+       rvp_site_walk_next(&copier->walk)) {
+    if (site->node < index || !take_cost(tracker, site->cost, cost)) continue;
     uint32_t location = rvp_symbolize_code(copier->symbolizer, site->code, node->function);
     if (!add_sample(copier, copied, location, cost)) return false;
   }
@@ -184,12 +183,11 @@ bool rvp_snapshot_tree(struct rvp_symbolizer *symbolizer) {
       .tracker = tracker,
       .profile = symbolizer->profile,
       .nodes = calloc(tracker->counters.nodes.count, sizeof *copier.nodes),
-      .next_sites = calloc(tracker->counters.sites.count, sizeof *copier.next_sites),
+      .walk = rvp_site_walk_start(&tracker->counters),
       .tasks = calloc(tracker->counters.tasks->rows.count + 1, sizeof *copier.tasks)};
-  bool copied = copier.nodes && copier.next_sites && copier.tasks &&
+  bool copied = copier.nodes && copier.tasks &&
                 (tracker->inspection.data ? copy_tree_and_data(&copier) : copy_tree(&copier));
   free(copier.nodes);
-  free(copier.next_sites);
   free(copier.tasks);
   rvp_map_free(&copier.entries);
   return copied;

@@ -8,6 +8,7 @@
 #include "profile/aliases.h"
 #include "profile/elf_names.h"
 #include "profiler/names.h"
+#include "support/order.h"
 
 static uint32_t give_up(struct rvp_symbolizer *symbolizer) {
   symbolizer->failed = true;
@@ -161,8 +162,8 @@ static uint32_t innermost_line(struct rvp_symbolizer *symbolizer, uint64_t pc, u
   return line;
 }
 
-uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, uint32_t function) {
-  if (index == RVP_NONE) return RVP_NONE;
+static uint32_t find_location(struct rvp_symbolizer *symbolizer, uint32_t index,
+                              uint32_t function) {
   const struct rvp_code *code = rvp_code_at(&symbolizer->tracker->codes, index);
   if (!rvp_code_is_in(&symbolizer->tracker->codes, code, function)) return RVP_NONE;
   uint32_t *slot = rvp_map_slot(&symbolizer->locations, code->pc, rvp_pair(function, code->word));
@@ -183,6 +184,18 @@ uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, u
   return *slot = profile->location_count - 1;
 }
 
+uint32_t rvp_symbolize_code(struct rvp_symbolizer *symbolizer, uint32_t index, uint32_t function) {
+  if (index == RVP_NONE) return RVP_NONE;
+  if (!symbolizer->latest_locations)
+    symbolizer->latest_locations = rvp_indices(symbolizer->tracker->codes.table.count);
+  if (!symbolizer->latest_locations) return give_up(symbolizer);
+  uint32_t *latest = &symbolizer->latest_locations[index];
+  bool is_same = *latest < symbolizer->profile->location_count &&
+                 symbolizer->origins[*latest].code == index &&
+                 symbolizer->origins[*latest].function == function;
+  return is_same ? *latest : (*latest = find_location(symbolizer, index, function));
+}
+
 uint32_t rvp_symbolized_location(const struct rvp_symbolizer *symbolizer, uint32_t index,
                                  uint32_t function) {
   if (index == RVP_NONE) return RVP_NONE;
@@ -192,7 +205,9 @@ uint32_t rvp_symbolized_location(const struct rvp_symbolizer *symbolizer, uint32
 
 void rvp_symbolizer_forget_codes(struct rvp_symbolizer *symbolizer) {
   free(symbolizer->origins);
+  free(symbolizer->latest_locations);
   symbolizer->origins = NULL;
+  symbolizer->latest_locations = NULL;
   rvp_map_free(&symbolizer->inlined);
   rvp_map_free(&symbolizer->files);
   rvp_map_free(&symbolizer->lines);

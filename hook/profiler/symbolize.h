@@ -9,8 +9,9 @@ struct rvp_symbolizer {
   struct rvp_profile *profile;
   struct rvp_map functions, inlined, files, lines, locations, tasks;
   struct rvp_code_in_function {
-    uint32_t code, function; /* The tracker's. */
-  } *origins;                /* For each location. */
+    uint32_t code, function;  /* The tracker's. */
+  } *origins;                 /* For each location. */
+  uint32_t *latest_locations; /* For each code. Most have one, and this spares the search. */
   struct rvp_noted_file {
     const char *source, *text; /* The image's string, and the profile's copy. */
     uint32_t number;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* It stands in front of the memory. One cache line keeps the rows aligned. */
 struct rvp_mapping_header {
@@ -33,6 +34,13 @@ void rvp_arena_release(struct rvp_arena *arena) {
   }
 }
 
+void rvp_release_unused(void *reserved, size_t used) {
+  struct rvp_mapping_header *header = (struct rvp_mapping_header *)reserved - 1;
+  size_t page = (size_t)getpagesize(), kept = (sizeof *header + used + page - 1) / page * page;
+  if (kept < header->length)
+    (void)madvise((char *)header + kept, header->length - kept, MADV_DONTNEED);
+}
+
 /* For memory that fills from its start. Once that much is in use, a huge page wastes little, and
  * saves many faults and TLB misses. */
 static void *reserve_dense(struct rvp_arena *arena, size_t count, size_t size) {
@@ -57,15 +65,28 @@ static void link_row(struct rvp_table *table, uint32_t index) {
   *bucket = index + 1;
 }
 
+static void link_rows(struct rvp_table *table, uint32_t mask) {
+  memset(table->buckets, 0, (table->mask + (size_t)1) * sizeof *table->buckets);
+  table->mask = mask;
+  for (uint32_t i = 0; i < table->count; i++) link_row(table, i);
+}
+
 void *rvp_table_add(struct rvp_table *table, uint32_t hash) {
   if (table->count == table->limit) return NULL;
-  if (table->count > table->mask) {
-    memset(table->buckets, 0, (table->mask + (size_t)1) * sizeof *table->buckets);
-    table->mask = table->mask * 2 + 1;
-    for (uint32_t i = 0; i < table->count; i++) link_row(table, i);
-  }
+  if (table->count > table->mask) link_rows(table, table->mask * 2 + 1);
   struct rvp_row *row = rvp_table_row(table, table->count);
   row->hash = hash;
   link_row(table, table->count++);
   return row;
+}
+
+void rvp_table_truncate(struct rvp_table *table, uint32_t count) {
+  memset(rvp_table_row(table, count), 0, (table->count - count) * table->stride);
+  table->count = count;
+  link_rows(table, table->mask);
+}
+
+void rvp_pool_truncate(struct rvp_pool *pool, uint32_t count, size_t row_size) {
+  memset((char *)pool->rows + count * row_size, 0, (pool->count - count) * row_size);
+  pool->count = count;
 }

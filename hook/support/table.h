@@ -27,11 +27,18 @@ struct rvp_arena {
 void *rvp_reserve(struct rvp_arena *arena, size_t count, size_t size);
 void rvp_arena_release(struct rvp_arena *arena);
 
+/* Offers the system the pages of a reservation beyond its first `used` bytes. They may then read as
+ * zeros. */
+void rvp_release_unused(void *reserved, size_t used);
+
 void rvp_table_open(struct rvp_table *table, struct rvp_arena *arena, uint64_t limit,
                     size_t stride);
 
 /* A zeroed new row, or NULL if the table is full. Its index is count - 1. */
 void *rvp_table_add(struct rvp_table *table, uint32_t hash);
+
+/* Keeps the first rows. */
+void rvp_table_truncate(struct rvp_table *table, uint32_t count);
 
 static inline void *rvp_table_row(const struct rvp_table *table, uint32_t index) {
   return (char *)table->rows + index * table->stride;
@@ -51,3 +58,6 @@ struct rvp_pool {
   void *rows;
   uint32_t count, limit;
 };
+
+/* Keeps the first rows, and zeroes the others. */
+void rvp_pool_truncate(struct rvp_pool *pool, uint32_t count, size_t row_size);

@@ -143,8 +143,13 @@ static void add_write(struct rvp_tracker *tracker, const struct rvprof_block *bl
 /* Asks about the block's first strange word, if it has one. Its records are then not
  * asked about. */
 static bool raises_question(struct rvp_tracker *tracker, const struct rvprof_block *block) {
+  const struct rvp_site *site =
+      tracker->hart ? tracker->hart->counts.site : tracker->counters.no_site;
   for (uint32_t offset = 0, length; offset < block->length; offset += length) {
     uint32_t word = rvp_word_of_bytes((const uint8_t *)block->code + offset, &length);
+    /* A word that has a site is known, and the site is cheaper to look at than its code. */
+    site = site->next->pc == block->pc + offset ? site->next : site->link->target.site;
+    if (site->pc == block->pc + offset && site->reported == word) continue;
     uint32_t flags = block->flags & (offset + length < block->length ? RVP_AT_HOME : UINT32_MAX);
     if (rvp_translate_is_strange(tracker, block->pc + offset, word, flags))
       return rvp_translate_ask(tracker, block->pc + offset, flags);
@@ -174,7 +179,9 @@ __attribute__((noinline)) static enum rvprof_status expand(struct rvp_tracker *t
                         (is_last ? RVPROF_TRAP : 0));
     if (tracker->codes.spaces.translates) record.flags |= RVP_AT_HOME;
     if (block->x && !(record.flags & RVPROF_TRAP)) add_write(tracker, block, &record, is_last);
+    uint32_t evictions = tracker->eviction.count;
     status = rvp_retire(tracker, &record);
+    if (tracker->eviction.count != evictions) draft = (struct rvp_run){0};
     if (status != RVPROF_OK) continue; /* Each refused instruction is counted as such. */
     tracker->hart->state.next_pc = RVP_UNKNOWN;
     if (!(record.flags & (RVPROF_TRAP | RVPROF_RD_UNKNOWN)))

@@ -6,6 +6,7 @@
 #include "count/tree.h"
 #include "stack/events.h"
 #include "track/clock.h"
+#include "track/eviction.h"
 #include "track/inspect.h"
 #include "track/notes.h"
 #include "track/tracker.h"
@@ -47,6 +48,7 @@ static void check_wiring(struct rvp_tracker *tracker, const struct rvp_code *to,
 static struct rvp_passes *follow(struct rvp_tracker *tracker, const struct rvp_code *to,
                                  bool is_usual, bool has_trapped) {
   struct rvp_tracked_hart *hart = tracker->hart;
+  rvp_evict_sites_if_due(tracker);
   struct rvp_site *previous = hart->counts.site;
   const struct rvp_code *from = hart->state.latest;
   bool was_counting = hart->counts.is_counting;

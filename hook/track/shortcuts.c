@@ -15,7 +15,7 @@ void rvp_shortcuts_forget(struct rvp_tracker *tracker) {
     *site->link = (struct rvp_link){rvp_link_followers[RVP_TRANSFER_OTHER], .target.site = none,
                                     .returned.site = none};
   }
-
+  link_at(tracker, RVP_RETURN_LINK)->target.site = none;
   tracker->codes.has_changed = false;
 }
 

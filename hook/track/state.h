@@ -16,6 +16,7 @@ struct rvp_tracked_hart {
   uint64_t registers_read_at;     /* `retired`, when a block's registers were last copied, or 0. */
   uint64_t longest_stall;         /* In cycles, of those that left the fast path. */
   uint64_t still_instructions;    /* Since its clock last moved. */
+  uint32_t evicted_node;          /* Of its latest site, during an eviction. */
   bool is_in_cycle_window;
   bool has_stale_registers; /* Blocks were counted whole since they were last brought up to date. */
   struct rvp_wiring wiring;
@@ -35,6 +36,12 @@ struct rvp_inspection {
   struct rvp_in_flight *in_flight;    /* NULL if the user has no counters. */
   bool has_events;                    /* Some of those are fed by address. */
   struct rvp_inspected_block *block;  /* The one that the records come from, or NULL. */
+};
+
+/* See eviction.h. */
+struct rvp_eviction {
+  uint32_t most_sites, count;
+  uint64_t retired; /* At the latest. */
 };
 
 struct rvp_tracker {
@@ -66,6 +73,7 @@ struct rvp_tracker {
   bool has_cycles;       /* They are reported, and are not frozen. */
   bool has_no_shortcuts; /* For a listener, and for tests that compare with the rules alone. */
   struct rvp_inspection inspection;
+  struct rvp_eviction eviction;
   const char *refusal; /* Why a record was refused, or NULL. */
   const struct rvp_options *options;
   struct rvp_doubts doubts;

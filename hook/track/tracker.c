@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "count/archive.h"
 #include "count/data.h"
 #include "count/in_flight.h"
 #include "count/region.h"
@@ -16,6 +17,7 @@
 #include "stack/vectors.h"
 #include "track/blocks.h"
 #include "track/clock.h"
+#include "track/eviction.h"
 #include "track/shortcuts.h"
 
 enum { FIRST_PERIOD_LENGTH = 256 };
@@ -119,6 +121,7 @@ static void open_counters(struct rvp_tracker *tracker) {
   rvp_table_open(&counters->nodes, arena, nodes, sizeof(struct rvp_node));
   rvp_table_open(&counters->sites, arena, options->max_addresses + 1,
                  sizeof(struct rvp_site) + cost_size);
+  rvp_archive_open(counters, arena);
   counters->cut_costs = rvp_reserve(arena, nodes, cost_size);
   counters->siteless_costs = rvp_reserve(arena, nodes, cost_size);
   counters->functions = rvp_reserve(arena, functions, sizeof *counters->functions);
@@ -182,6 +185,7 @@ enum rvprof_status rvp_tracker_open(struct rvp_tracker *tracker, const struct rv
   counters->no_site->pc = RVP_UNKNOWN;
   counters->no_site->code = RVP_NONE;
   rvp_blocks_open(tracker);
+  rvp_eviction_open(tracker);
   rvp_shortcuts_forget(tracker);
   rvp_leave_fast_path(tracker);
   errno = 0;
@@ -199,6 +203,8 @@ void rvp_tracker_close(struct rvp_tracker *tracker) {
 void rvp_tracker_settle(struct rvp_tracker *tracker) {
   if (tracker->hart) rvp_clock_settle(tracker);
   rvp_blocks_settle(tracker);
+  rvp_evict_for_snapshot(tracker);
+  rvp_sites_sort(&tracker->counters);
   rvp_vectors_settle(&tracker->rules);
   for (uint32_t i = 0; i < tracker->rules.stack_count; i++)
     rvp_report_open_frames(&tracker->rules, &tracker->rules.stacks[i]);

@@ -35,9 +35,12 @@ RVP_EXPOSE(base_instructions, processor_t, instructions, std::vector<insn_desc_t
 RVP_EXPOSE(custom_instructions, processor_t, custom_instructions, std::vector<insn_desc_t>);
 RVP_EXPOSE(cache_of, mmu_t, icache, decode_cache);
 
+/* Spike's functions for the instructions that have run, so that a known_word is small. */
+std::vector<insn_func_t> functions{nullptr};
+
 struct known_word {
-  insn_bits_t word;
-  insn_func_t run; /* Null in an empty slot. */
+  uint32_t word;     /* Its first 32 bits. */
+  uint16_t function; /* 0 in an empty slot. */
   bool ends_block, needs_registers;
 };
 
@@ -51,7 +54,8 @@ struct hart {
   std::array<insn_func_t, cache_size> wrapped; /* These two are indexed as the cache is. */
   std::array<cached_word, cache_size> cached;
   /* The latest at each address and of each hash. The host's cache does better by address. */
-  std::array<known_word, size_t{1} << 14> by_address, by_hash;
+  std::array<known_word, size_t{1} << 16> by_address;
+  std::array<known_word, size_t{1} << 14> by_hash;
   processor_t *processor;
   std::unique_ptr<rvp::counted_hart> counted;
   bool is_placed; /* Its block's start is known, and traps are watched. A reset ends both. */
@@ -189,14 +193,19 @@ known_word decode_past_catch_all(processor_t &processor, insn_t insn) {
                                                        : insn_desc_t::illegal_instruction;
   auto word = static_cast<uint32_t>(insn.bits());
   bool is_watched = is_custom || (counts_data && rvp_may_load_or_store(word));
-  return {insn.bits(),
-          real.func(static_cast<int>(xlen), processor.extension_enabled('E'),
-                    processor.get_log_commits_enabled()),
-          is_watched || rvp_ends_block(word, xlen), is_watched || rvp_needs_registers(word, xlen)};
+  insn_func_t run = real.func(static_cast<int>(xlen), processor.extension_enabled('E'),
+                              processor.get_log_commits_enabled());
+  auto function = std::find(functions.begin(), functions.end(), run) - functions.begin();
+  if (function == std::ssize(functions)) functions.push_back(run);
+  return {word, static_cast<uint16_t>(function), is_watched || rvp_ends_block(word, xlen),
+          is_watched || rvp_needs_registers(word, xlen)};
 }
 
-const known_word &look_up(hart &self, insn_t insn, reg_t pc) {
-  auto is_it = [&](const known_word &known) { return known.run && known.word == insn.bits(); };
+known_word look_up(hart &self, insn_t insn, reg_t pc) {
+  if (insn.length() > 4) return decode_past_catch_all(*self.processor, insn);
+  auto is_it = [&](const known_word &known) {
+    return known.function && known.word == static_cast<uint32_t>(insn.bits());
+  };
   known_word &here = self.by_address[pc / 2 % self.by_address.size()];
   if (is_it(here)) return here;
   known_word &anywhere = self.by_hash[insn.bits() * 0x9e3779b97f4a7c15 >> 50];
@@ -206,7 +215,8 @@ const known_word &look_up(hart &self, insn_t insn, reg_t pc) {
 
 insn_func_t function_for(const known_word &known, reg_t pc) {
   auto length = static_cast<reg_t>(insn_t(known.word).length());
-  if (!known.ends_block && pc % kept_code_bytes + length < kept_code_bytes) return known.run;
+  if (!known.ends_block && pc % kept_code_bytes + length < kept_code_bytes)
+    return functions[known.function];
   if (known.needs_registers || length > 4) return run_and_report;
   return length == 2 ? run_and_append<2> : run_and_append<4>;
 }
@@ -225,9 +235,9 @@ reg_t cache_and_run(insn_func_t run, processor_t *processor, insn_t insn, reg_t 
   if (!self.is_placed) rvp::watch_traps(*processor, on_trap, on_reset_or_end);
   self.is_placed = true;
 
-  const known_word &known = look_up(self, insn, pc);
+  known_word known = look_up(self, insn, pc);
   send_code(self, insn, pc);
-  self.wrapped[cache_index(pc)] = known.run;
+  self.wrapped[cache_index(pc)] = functions[known.function];
   insn_func_t run = self.cached[cache_index(pc)].run = function_for(known, pc);
   return cache_and_run(is_debugged ? run_and_report : run, processor, insn, pc);
 }

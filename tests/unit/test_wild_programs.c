@@ -16,6 +16,7 @@ static void every_way_gives_one_profile_and_balanced_events(void **state) {
     assert_true(reach.links[transfer] > seeds / 20);
   assert_true(reach.programs_in_blocks > seeds / 3 && reach.runs > 20 * seeds);
   assert_in_range(reach.events, 100 * seeds + 1, UINT64_MAX);
+  assert_in_range(reach.evictions, 5 * seeds + 1, UINT64_MAX);
   assert_in_range(reach.threads, seeds + 1, UINT64_MAX);
   assert_in_range(reach.switches, seeds + 1, UINT64_MAX);
 }

@@ -10,7 +10,9 @@
 #include "profiler/handle.h"
 #include "track/shortcuts.h"
 
-enum way { BY_RULES, BY_SHORTCUTS, BY_BLOCKS, WAYS };
+enum way { BY_RULES, BY_SHORTCUTS, BY_EVICTED_SHORTCUTS, BY_BLOCKS, BY_EVICTED_BLOCKS, WAYS };
+static const char *const way_names[WAYS] = {"by rules", "by shortcuts", "by evicted shortcuts",
+                                            "by blocks", "by evicted blocks"};
 enum { RING = 20000, SHORT_RING = 50, LONGEST_BLOCK = 12 };
 
 /* Replays the events onto a stack for each task. */
@@ -93,6 +95,11 @@ static void meddle(struct wild_machine *machine, rvprof *profiler) {
   if (choice >= 12) rvprof_count(profiler, 0, choice);
 }
 
+/* Has the sites evicted whenever there are a few. */
+static void crowd(struct rvp_eviction *eviction, uint32_t step) {
+  if (eviction->most_sites != UINT32_MAX) eviction->most_sites = 24 + step % 200;
+}
+
 static void run(struct wild_machine *machine, rvprof *profiler, enum way way, uint32_t steps,
                 struct listener *listener) {
   uint32_t words[LONGEST_BLOCK];
@@ -110,11 +117,13 @@ static void run(struct wild_machine *machine, rvprof *profiler, enum way way, ui
     block.flags |= record.flags;
     block.next_pc = hart->pc;
     bool is_disturbed = wild_disturb(machine);
-    if (way != BY_BLOCKS) rvprof_retire(profiler, &record);
+    if (way == BY_EVICTED_SHORTCUTS || way == BY_EVICTED_BLOCKS)
+      crowd(&profiler->tracker.eviction, step);
+    if (way < BY_BLOCKS) rvprof_retire(profiler, &record);
     if (!is_disturbed && !rvp_ends_block(record.insn, 32) && block.length < sizeof words &&
         step < steps)
       continue;
-    if (way == BY_BLOCKS) rvprof_retire_block(profiler, &block);
+    if (way >= BY_BLOCKS) rvprof_retire_block(profiler, &block);
     if (is_disturbed) meddle(machine, profiler);
     catch_up(listener, &profiler->tracker.rules.history.ring);
     block.length = 0;
@@ -158,6 +167,18 @@ static void assert_same(const char *expected, const char *seen, const char *what
            expected + at);
 }
 
+static void add_reach(struct wild_reach *reach, const struct rvp_tracker *tracker,
+                      const struct listener *listener) {
+  for (uint32_t i = 1; i < tracker->counters.sites.count; i++) {
+    const struct rvp_site *site = rvp_table_row(&tracker->counters.sites, i);
+    reach->links[site->link->way % RVP_TRANSFERS]++;
+  }
+  reach->runs += tracker->runs.count - 1;
+  reach->threads += tracker->counters.threads.count;
+  reach->events += listener->heard;
+  reach->switches += listener->switches;
+}
+
 void wild_compare(struct wild_choices choices, uint32_t steps, struct wild_reach *reach) {
   static struct wild_machine start, machine;
   start = (struct wild_machine){.choices = choices};
@@ -184,18 +205,12 @@ void wild_compare(struct wild_choices choices, uint32_t steps, struct wild_reach
     texts[way] = json_of(profiler);
     listener.digest += digest_of_arcs(&tracker->counters, tracker->has_cycles);
     digests[way] = listener.digest;
-    assert_same(texts[BY_RULES], texts[way], way == BY_BLOCKS ? "by blocks" : "by shortcuts",
-                choices.seed);
+    assert_same(texts[BY_RULES], texts[way], way_names[way], choices.seed);
     assert_int_equal(digests[way], digests[BY_RULES]);
 
-    for (uint32_t i = 1; i < tracker->counters.sites.count; i++)
-      reach
-          ->links[((const struct rvp_site *)rvp_table_row(&tracker->counters.sites, i))->link->way %
-                  RVP_TRANSFERS]++;
-    reach->runs += tracker->runs.count - 1;
-    reach->threads += tracker->counters.threads.count;
-    reach->events += listener.heard;
-    reach->switches += listener.switches;
+    reach->evictions += tracker->eviction.count;
+    if (way != BY_EVICTED_SHORTCUTS && way != BY_EVICTED_BLOCKS)
+      add_reach(reach, tracker, &listener);
     free(listener.open);
     toy_close(profiler);
   }

@@ -1,6 +1,7 @@
 /* Wild programs: random instructions, run by a small interpreter whose loads return anything. They
  * follow no calling convention, so nobody knows their true stacks. But the rules alone, the
- * shortcuts and whole blocks must all give the same profile of one, and balanced events. */
+ * shortcuts and whole blocks must all give the same profile of one, and balanced events, whether or
+ * not sites are evicted. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +17,7 @@ struct wild_choices {
  * comparison. */
 struct wild_reach {
   uint64_t links[8]; /* By enum rvp_transfer. */
-  uint64_t runs, events, switches, programs_in_blocks, threads;
+  uint64_t runs, events, switches, programs_in_blocks, threads, evictions;
 };
 
 /* Makes one program with options of its own, runs it in each way, and fails if they differ. */
