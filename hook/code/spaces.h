@@ -7,8 +7,6 @@
 #include "image/image.h"
 #include "support/table.h"
 
-enum { RVP_PAGE_SIZE = 4096 };
-
 /* Run-time addresses whose homes all lie at one distance. */
 struct rvp_binding {
   uint64_t start, size;

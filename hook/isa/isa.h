@@ -8,3 +8,5 @@ struct rvp_isa {
   bool zcmp, zcmt, zclsd;
   const char *arch; /* As in the ELF's attributes, and lasting as long as its image; or NULL. */
 };
+
+enum { RVP_PAGE_SIZE = 4096 };

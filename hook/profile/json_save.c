@@ -1,12 +1,12 @@
 /* Writes profile.json one row at a time, so that the document is never in memory as a whole. */
 #include <cJSON.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "profile/breakdown.h"
 #include "profile/columns.h"
 #include "profile/json.h"
+#include "profile/json_lists.h"
 #include "profile/load.h"
 #include "profile/lookup.h"
 #include "profile/rows.h"
@@ -19,6 +19,7 @@ struct saver {
   const struct rvp_profile *profile;
   FILE *stream;
   enum rvp_section_id section; /* Being written. */
+  struct rvp_json_lists lists;
   struct rvp_columns columns;
   struct rvp_load load;
   struct rvp_breakdown breakdown; /* Being written. */
@@ -306,40 +307,6 @@ static void write_rows(struct saver *saver, const char *key, uint32_t count,
   (void)fputc(']', saver->stream);
 }
 
-static char *put_reference(char *at, uint32_t index) {
-  at = index == RVP_NONE ? stpcpy(at, "null") : rvp_put_decimal(at, index);
-  *at++ = ',';
-  return at;
-}
-
-static char *put_field(const struct saver *saver, char *at, const struct rvp_stored_field *field,
-                       uint64_t number) {
-  if (field->type == RVP_AS_INDEX)
-    return put_reference(at, field->target == RVP_FUNCTIONS
-                                 ? rvp_look_up(saver->function_ids, (uint32_t)number)
-                                 : (uint32_t)number);
-  if (field->type == RVP_AS_CHOICE)
-    return stpcpy(stpcpy(stpcpy(at, "\""), field->choices[number]), "\",");
-  if (field->type == RVP_AS_ADDRESS) return at + sprintf(at, "\"0x%" PRIx64 "\",", number);
-  if (!rvp_field_is_known(saver->profile, field)) return stpcpy(at, "null,");
-  return stpcpy(rvp_put_decimal(at, number), ",");
-}
-
-/* A long list, whose rows are arrays of numbers and fixed words, in the order of their fields. */
-static void write_arrays(const struct saver *saver, enum rvp_section_id id) {
-  enum { LONGEST_ROW = 512 };
-  (void)fprintf(saver->stream, ",\n\"%s\":[", rvp_sections[id].name);
-  for (uint32_t i = 0; i < *rvp_row_count(saver->profile, id); i++) {
-    const void *row = rvp_row_at(saver->profile, id, i);
-    char text[LONGEST_ROW], *at = stpcpy(text, i ? ",\n[" : "\n[");
-    for (const struct rvp_stored_field *field = rvp_sections[id].fields; field->size; field++)
-      at = put_field(saver, at, field, rvp_number_at(row, field));
-    at[-1] = ']';
-    (void)fwrite(text, 1, (size_t)(at - text), saver->stream);
-  }
-  (void)fputc(']', saver->stream);
-}
-
 static void write_section(struct saver *saver, enum rvp_section_id id) {
   uint32_t count = *rvp_row_count(saver->profile, id);
   saver->section = id;
@@ -347,7 +314,7 @@ static void write_section(struct saver *saver, enum rvp_section_id id) {
   const bool *is_known = rvp_known_flag(saver->profile, id);
   if (!section->name || (section->is_optional && !count && !(is_known && *is_known))) return;
   if (section->fields->place)
-    write_arrays(saver, id);
+    rvp_json_write_arrays(&saver->lists, id);
   else
     write_rows(saver, section->name, count, declared_row);
 }
@@ -362,84 +329,6 @@ static void write_functions(struct saver *saver, const char *key, enum rvp_funct
     separator = ",\n";
   }
   (void)fputc(']', saver->stream);
-}
-
-static char *put_sample(char *at, const struct rvp_profile *profile, uint32_t sample) {
-  uint32_t location = profile->sample_locations[sample];
-  at = location == RVP_NONE ? stpcpy(at, "-") : rvp_put_decimal(at, location);
-  for (uint32_t metric = 0; metric < profile->metric_count; metric++) {
-    if (!rvp_has_metric(profile, metric)) continue;
-    *at++ = ' ';
-    at = rvp_put_decimal(at, rvp_sample_cost(profile, sample)[metric]);
-  }
-  return at;
-}
-
-/* There may be millions of these rows. They hold only numbers, so they need nothing from cJSON,
- * which would make fifteen allocations for each. */
-static void write_contexts(struct saver *saver) {
-  /* The margin holds any one sample, with the end of its row and the start of the next. */
-  enum { BATCH = 4096, MARGIN = 512 };
-  const struct rvp_profile *profile = saver->profile;
-  char text[BATCH + MARGIN], *at = stpcpy(text, ",\n\"contexts\":[");
-  for (uint32_t index = 0; index < profile->context_count; index++) {
-    const struct rvp_context *context = &profile->contexts[index];
-    at = put_reference(stpcpy(at, index ? ",\n[" : "\n["), context->parent);
-    at = put_reference(at, saver->function_ids[context->function]);
-    at = put_reference(put_reference(at, context->call_site), context->hart);
-    at = stpcpy(rvp_put_decimal(at, context->calls), ",\"");
-    for (uint32_t i = 0;; i++) {
-      if (at - text >= BATCH) {
-        (void)fwrite(text, 1, (size_t)(at - text), saver->stream);
-        at = text;
-      }
-      if (i == context->sample_count) break;
-      if (i) *at++ = ',';
-      at = put_sample(at, profile, context->first_sample + i);
-    }
-    at = stpcpy(at, "\"]");
-  }
-  *at++ = ']';
-  (void)fwrite(text, 1, (size_t)(at - text), saver->stream);
-}
-
-/* Apart from the contexts, since scripts count on the length of those rows. */
-static void write_task_roots(struct saver *saver) {
-  const struct rvp_profile *profile = saver->profile;
-  if (!profile->task_instance_count) return;
-  const char *separator = "";
-  (void)fputs(",\n\"task_roots\":[", saver->stream);
-  for (uint32_t index = 0; index < profile->context_count; index++) {
-    uint32_t task = profile->contexts[index].task;
-    if (task == RVP_NONE) continue;
-    (void)fprintf(saver->stream, "%s\n[%" PRIu32 ",%" PRIu32 "]", separator, index, task);
-    separator = ",";
-  }
-  (void)fputc(']', saver->stream);
-}
-
-static void write_modes(const struct saver *saver) {
-  const struct rvp_profile *profile = saver->profile;
-  if (!rvp_has_modes(profile)) return;
-  (void)fputs(",\n\"context_modes\":\"", saver->stream);
-  for (uint32_t i = 0; i < profile->context_count; i++)
-    (void)fputc_unlocked(rvp_privilege_letters[profile->contexts[i].mode], saver->stream);
-  (void)fputc('"', saver->stream);
-}
-
-/* Numbers and fixed words alone, like the contexts. */
-static void write_history(struct saver *saver) {
-  const struct rvp_profile *profile = saver->profile;
-  for (uint32_t index = 0; index < profile->event_count; index++) {
-    const struct rvp_history_event *event = &profile->history[index];
-    char row[160], *at = stpcpy(row, index ? ",\n[" : ",\n\"history\":[\n[");
-    at = stpcpy(rvp_put_decimal(at, event->moment), ",\"");
-    at = stpcpy(stpcpy(at, rvp_event_names[event->kind]), "\",");
-    at = put_reference(put_reference(at, saver->function_ids[event->function]), event->task);
-    at = rvp_put_decimal(put_reference(at, event->hart), event->lane);
-    (void)stpcpy(at, index + 1 < profile->event_count ? "]" : "]]");
-    (void)fputs(row, saver->stream);
-  }
 }
 
 static cJSON *share_row(struct saver *saver, uint32_t index) {
@@ -513,13 +402,11 @@ static void write_document(struct saver *saver) {
   }
   write_load(saver);
   write_breakdowns(saver);
-  write_history(saver);
+  rvp_json_write_history(&saver->lists);
   write_rows(saver, "files", saver->file_count, file_row);
   write_rows(saver, "lines", profile->line_count, line_row);
   write_rows(saver, "locations", profile->location_count, location_row);
-  write_contexts(saver);
-  write_task_roots(saver);
-  write_modes(saver);
+  rvp_json_write_tree(&saver->lists);
   for (enum rvp_section_id id = RVP_CONTEXTS + 1; id < RVP_SECTION_COUNT; id++)
     write_section(saver, id);
 }
@@ -565,6 +452,7 @@ static bool save_members(const struct rvp_profile *profile, FILE *stream, struct
   struct saver saver = {.profile = profile, .stream = stream};
   bool ready =
       rvp_columns_build(&saver.columns, profile) && assign_ids(&saver) && quote_names(&saver);
+  saver.lists = (struct rvp_json_lists){profile, saver.function_ids, stream};
   if (ready) write_document(&saver);
   rvp_columns_free(&saver.columns);
   free(saver.load.shares);

@@ -65,12 +65,12 @@ unsigned rvp_overwritten_base(uint32_t word, unsigned xlen) {
   return rvp_may_overwrite(&instruction, access.base) ? access.base : 0;
 }
 
-void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]) {
+void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_SIZE]) {
   const struct rvp_codes *codes = &profiler->tracker.codes;
   for (uint32_t symbol = 0; symbol < codes->symbol_count; symbol++) {
     uint64_t pc;
     for (uint32_t mapping = 0; codes->facts[symbol].kernel_call &&
                                rvp_image_next_entry(profiler->image, symbol, &mapping, &pc);)
-      by_offset[pc % RVP_PAGE_BYTES] = true;
+      by_offset[pc % RVP_PAGE_SIZE] = true;
   }
 }

@@ -1,5 +1,6 @@
 /* What rvprof's own front ends may do with a handle, beyond rvprof.h. */
 #pragma once
+#include "isa/isa.h"
 #include "options/options.h"
 #include "profile/profile.h"
 #include "stack/history.h"
@@ -40,9 +41,8 @@ bool rvp_ends_block(uint32_t word, unsigned xlen);
 
 /* Whether a block that ends with it needs the registers. So does one that leads to an RTOS's
  * function whose arguments are read; the second function marks where in a page those start. */
-enum { RVP_PAGE_BYTES = 4096 };
 bool rvp_needs_registers(uint32_t word, unsigned xlen);
-void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_BYTES]);
+void rvp_profiler_mark_kernel_calls(const rvprof *profiler, bool by_offset[RVP_PAGE_SIZE]);
 
 /* Any other block may give this for sp, and anything for the rest. */
 extern const uint64_t rvp_unknown_sp;

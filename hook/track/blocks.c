@@ -102,13 +102,13 @@ static void extend(struct rvp_tracker *tracker, struct rvp_run *draft,
 }
 
 static uint64_t register_after(const struct rvprof_block *block, unsigned reg) {
-  return block->xlen == 32 ? (uint32_t)block->x[reg] : block->x[reg];
+  return rvp_block_wrap(block, block->x[reg]);
 }
 
 uint64_t rvp_operand_of_last(const struct rvprof_block *block, const struct rvp_instruction *last) {
   if (last->rs1 != last->rd) return register_after(block, last->rs1);
   if (!(block->flags & RVPROF_HAS_OPERAND)) return RVP_UNKNOWN;
-  return block->xlen == 32 ? (uint32_t)block->operand : block->operand;
+  return rvp_block_wrap(block, block->operand);
 }
 
 /* Gives a record its register write, as far as the registers at the block's end tell it. */
@@ -124,8 +124,7 @@ static void add_write(struct rvp_tracker *tracker, const struct rvprof_block *bl
   if (shows_sp && sp != RVP_UNKNOWN && sp != register_after(block, RVP_SP)) record->rd = RVP_SP;
   record->rd_value = register_after(block, record->rd % RVP_REGISTERS);
   if (record->rd == RVP_SP && !shows_sp) {
-    record->rd_value = sp + (uint64_t)(int64_t)instruction.immediate;
-    if (block->xlen == 32) record->rd_value = (uint32_t)record->rd_value;
+    record->rd_value = rvp_block_wrap(block, sp + (uint64_t)(int64_t)instruction.immediate);
     if (sp == RVP_UNKNOWN || !rvp_steps_sp_by_constant(&instruction))
       record->flags |= RVPROF_RD_UNKNOWN;
   }

@@ -23,6 +23,11 @@ enum rvprof_status rvp_retire_block(struct rvp_tracker *tracker, struct rvprof_b
 /* The instruction that these bytes begin with. Its length goes to `*length`. */
 uint32_t rvp_word_of_bytes(const uint8_t *bytes, uint32_t *length);
 
+/* A value as the block's registers hold it. */
+static inline uint64_t rvp_block_wrap(const struct rvprof_block *block, uint64_t value) {
+  return block->xlen == 32 ? (uint32_t)value : value;
+}
+
 /* What rs1 held before the block's last instruction ran. The block must have registers. */
 uint64_t rvp_operand_of_last(const struct rvprof_block *block, const struct rvp_instruction *last);
 

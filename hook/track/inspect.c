@@ -50,10 +50,6 @@ static void note_stack(struct rvp_tracker *tracker, uint64_t lowest) {
   if (lowest < top) rvp_data_note_stack(tracker->inspection.data, lowest, top);
 }
 
-static uint64_t block_register(const struct rvprof_block *block, uint64_t value) {
-  return block->xlen == 32 ? (uint32_t)value : value;
-}
-
 /* A bit for each register that an instruction may write. */
 static uint32_t written_by(uint32_t word, const struct rvp_instruction *instruction) {
   /* Some of these two classes write an integer register, although the decoder names none. */
@@ -68,7 +64,7 @@ static uint32_t written_by(uint32_t word, const struct rvp_instruction *instruct
 static uint64_t final_value(const struct rvp_inspected_block *inspected, unsigned reg,
                             uint64_t offset) {
   const struct rvprof_block *block = inspected->block;
-  return block->x && inspected->written_until[reg] <= offset ? block_register(block, block->x[reg])
+  return block->x && inspected->written_until[reg] <= offset ? rvp_block_wrap(block, block->x[reg])
                                                              : RVP_UNKNOWN;
 }
 
@@ -85,7 +81,7 @@ static void step_through(struct rvp_inspected_block *inspected, const struct rvp
     inspected->x[reg] =
         source == RVP_UNKNOWN
             ? final_value(inspected, reg, offset)
-            : block_register(inspected->block, source + (uint64_t)(int64_t)instruction->immediate);
+            : rvp_block_wrap(inspected->block, source + (uint64_t)(int64_t)instruction->immediate);
   }
 }
 
@@ -96,8 +92,8 @@ static uint64_t base_at_end(const struct rvp_hart_state *hart, const struct rvpr
   if (!base || !block->x) return base ? RVP_UNKNOWN : 0;
   if (last->micro_operations)
     return sp == RVP_UNKNOWN ? sp : sp - (uint64_t)(int64_t)last->immediate;
-  if (!rvp_may_overwrite(last, base)) return block_register(block, block->x[base]);
-  return block->flags & RVPROF_HAS_OPERAND ? block_register(block, block->operand) : RVP_UNKNOWN;
+  if (!rvp_may_overwrite(last, base)) return rvp_block_wrap(block, block->x[base]);
+  return block->flags & RVPROF_HAS_OPERAND ? rvp_block_wrap(block, block->operand) : RVP_UNKNOWN;
 }
 
 /* What the base register held before the latest record. */
@@ -331,7 +327,7 @@ enum rvprof_status rvp_inspect_block(struct rvp_tracker *tracker, struct rvprof_
   unsigned rd = code->instruction.rd;
   if (access.addressing)
     count_access(tracker, code, &access, base_at_end(hart, block, &code->instruction, access.base),
-                 rd && block->x ? block_register(block, block->x[rd]) : 0, 0, true);
+                 rd && block->x ? rvp_block_wrap(block, block->x[rd]) : 0, 0, true);
   return RVPROF_OK;
 }
 

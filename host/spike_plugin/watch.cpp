@@ -66,7 +66,7 @@ std::unordered_map<const processor_t *, std::unique_ptr<hart>> harts;
 hart *running;
 
 /* By what a jump returns, modulo the size: whether a queue::plain_block is too little for it. */
-bool is_unusual_target[RVP_PAGE_BYTES];
+bool is_unusual_target[RVP_PAGE_SIZE];
 
 bool counts_data; /* Then each load and store ends a block too. */
 
@@ -139,7 +139,7 @@ template <reg_t length> reg_t run_and_append(processor_t *processor, insn_t insn
   if (running->processor != processor) [[unlikely]]
     return run_and_report(processor, insn, pc);
   reg_t next_pc = running->wrapped[cache_index(pc)](processor, insn, pc);
-  if (is_unusual_target[next_pc % RVP_PAGE_BYTES]) [[unlikely]]
+  if (is_unusual_target[next_pc % RVP_PAGE_SIZE]) [[unlikely]]
     return report_result(pc + length, next_pc);
   return rvp::queue::append({next_pc, pc + length});
 }
@@ -255,7 +255,7 @@ reg_t catch_all(processor_t *processor, insn_t insn, reg_t pc) {
 void rvp::prepare_to_watch(const rvprof *profiler) {
   counts_data = rvp_profiler_counts_data(profiler);
   rvp_profiler_mark_kernel_calls(profiler, is_unusual_target);
-  for (size_t odd = 1; odd < RVP_PAGE_BYTES; odd += 2) is_unusual_target[odd] = true;
+  for (size_t odd = 1; odd < RVP_PAGE_SIZE; odd += 2) is_unusual_target[odd] = true;
 }
 
 void rvp::report_open_block() {
