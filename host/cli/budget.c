@@ -335,6 +335,23 @@ static bool judge_tasks(const struct rvp_budget *budget, struct rvp_audit *audit
   return one.subject != budget->subject;
 }
 
+static bool is_like(const char *subject, const char *pattern) {
+  return fnmatch(pattern, subject, FNM_EXTMATCH) == 0;
+}
+
+/* What to say if the profile lacks a subject in brackets. NULL for one that names a function. */
+static const char *absence_of(const char *subject, const struct rvp_profile *profile) {
+  if (is_like(subject, "\\[@(task *|interrupt *|exception *|interrupts|idle|unknown task)]"))
+    return "the profile has no such task or cause";
+  if (is_like(subject, "\\[@(mode|process|elf) *]")) return "nothing is known to have run there";
+  if (is_like(subject, "\\[@(variable|stack|page) *]") ||
+      is_like(subject, "\\[@(unknown address|vector|custom instructions|no room)]"))
+    return profile->has_data ? "no such data was touched"
+                             : "it has no data; each run needs --data for that";
+  if (is_like(subject, "\\[hart *]")) return "the profile has no such hart";
+  return strcmp(subject, "[unretired]") == 0 ? "it has no events that never retired" : NULL;
+}
+
 static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *audit,
                           struct rvp_error *error) {
   const struct rvp_timings *timings = audit->timings[RVP_NEW];
@@ -342,23 +359,15 @@ static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *aud
   if (!budget->subject) return judge(budget, audit, (struct subject){WHOLE_RUN, 0}, error);
   uint32_t hart = find_hart(audit->columns[RVP_NEW]->profile, budget->subject);
   if (hart != RVP_NONE) return judge(budget, audit, (struct subject){HART, hart}, error);
-  if (fnmatch("\\[@(task|interrupt|exception|variable|stack|page|mode|process|elf) *]",
-              budget->subject, FNM_EXTMATCH) != 0)
-    return judge_functions(budget, audit, error);
+  const char *absence = absence_of(budget->subject, audit->columns[RVP_NEW]->profile);
+  if (!absence) return judge_functions(budget, audit, error);
   bool ok = true;
   if (judge_tasks(budget, audit, &ok, error)) return ok;
   struct rvp_suggester near = {.typed = budget->subject};
   for (uint32_t i = 0; i < timings->count; i++)
     if (!i || timings->items[i].subject != timings->items[i - 1].subject)
       rvp_suggest_offer(&near, timings->items[i].subject);
-  if (fnmatch("\\[@(mode|process|elf) *]", budget->subject, FNM_EXTMATCH) == 0)
-    return rvp_fail(error, "nothing is known to have run there%s", rvp_suggest_text(&near, ""));
-  bool is_data = fnmatch("\\[@(variable|stack|page) *]", budget->subject, FNM_EXTMATCH) == 0;
-  if (is_data && !audit->columns[RVP_NEW]->profile->has_data)
-    return rvp_fail(error, "it has no data; each run needs --data for that");
-  return rvp_fail(
-      error, is_data ? "no such data was touched%s" : "the profile has no such task or cause%s",
-      rvp_suggest_text(&near, ""));
+  return rvp_fail(error, "%s%s", absence, rvp_suggest_text(&near, ""));
 }
 
 bool rvp_budget_check(const struct rvp_budget *budget, struct rvp_audit *audit,
