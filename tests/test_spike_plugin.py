@@ -134,6 +134,13 @@ def test_code_that_is_rewritten(same_as_log, tmp_path):
     assert seen.functions["patched"]["self_instructions"] == 3 * (2 + 2 + 2 + 3 + 2 + 2)
 
 
+def test_code_that_shares_a_place_in_the_caches(same_as_log, tmp_path):
+    elf = firmware.build(tmp_path / "fw.elf", SOURCES / "aliases.S", isa="rv32imac")
+    functions = same_as_log("--isa=rv32imac_zicsr", elf).functions
+    names = "first", "in_the_cache", "among_the_kept", "across_the_wrap"
+    assert [functions[name]["self_instructions"] for name in names] == [10 * 2, 5 * 3, 5 * 4, 5 * 5]
+
+
 def test_task_names_in_an_elf_that_runs_elsewhere(same_as_log, tmp_path):
     """A jump to a kernel's function must bring its arguments, wherever in a page that lies."""
     sources = firmware.FIXTURES / "time" / "kernels.c", TRAP_ENTRY

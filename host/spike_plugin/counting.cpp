@@ -60,7 +60,7 @@ void counted_hart::count(rvprof *profiler, uint64_t length, uint64_t next_pc) {
   block.length = static_cast<uint32_t>(length);
   block.next_pc = next_pc &= xlen_mask;
   block.code = &code[block.pc % kept_code_bytes];
-  if (length > kept_code_bytes) [[unlikely]] {
+  if (length > longest_block) [[unlikely]] {
     block.flags = RVPROF_AFTER_GAP; /* Something that the plugin cannot see has set the pc. */
   } else {
     if (rvp_profiler_retire_block(profiler, &block) == RVPROF_DONE) [[unlikely]]

@@ -15,8 +15,10 @@ namespace rvp {
 
 using registers = std::array<uint64_t, 32>;
 
-/* Code is kept by its address modulo this, and no block crosses a multiple of it. */
-constexpr size_t kept_code_bytes = 8192;
+/* Code is kept by its address modulo this, which holds what a kernel runs most. */
+constexpr size_t kept_code_bytes = size_t{1} << 18;
+constexpr size_t longest_block =
+    8192; /* Only a block's last instruction crosses a multiple of it. */
 
 /* One hart, as of the entry that is being read. Spike's thread makes it, and from then on calls it
  * only through queue::defer. Addresses are as Spike has them: sign-extended on RV32. */
@@ -43,7 +45,7 @@ private:
   uint64_t xlen_mask;
   rvprof_block block{}; /* Its pc is that of the first instruction not yet counted. */
   registers x{};        /* A plain block has old values, which nothing reads, and no sp. */
-  std::array<uint8_t, 2 * kept_code_bytes + RVP_BLOCK_PADDING> code{};
+  std::array<uint8_t, kept_code_bytes + longest_block + RVP_BLOCK_PADDING> code{};
 };
 
 /* Opens the queue, before the session begins. */

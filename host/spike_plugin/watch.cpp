@@ -25,10 +25,12 @@ constexpr reg_t pc_serialize_after = 5; /* Returned by one that has set the stat
 namespace {
 
 using rvp::kept_code_bytes;
+using rvp::longest_block;
 using rvp::queue::defer;
 
 constexpr size_t cache_size = mmu_t::ICACHE_ENTRIES;
-static_assert(kept_code_bytes == 2 * cache_size);
+/* So an instruction that takes another's place among the kept ones takes it in the cache too. */
+static_assert(kept_code_bytes % (2 * cache_size) == 0);
 using decode_cache = icache_entry_t[cache_size];
 
 RVP_EXPOSE(base_instructions, processor_t, instructions, std::vector<insn_desc_t>);
@@ -44,17 +46,11 @@ struct known_word {
   bool ends_block, needs_registers;
 };
 
-/* What was last put in an entry of Spike's cache, which each change of privilege empties. */
-struct cached_word {
-  insn_bits_t word;
-  insn_func_t run; /* Null unless the counted hart still has the word's bytes. */
-};
-
 struct hart {
-  std::array<insn_func_t, cache_size> wrapped; /* These two are indexed as the cache is. */
-  std::array<cached_word, cache_size> cached;
-  /* The latest at each address and of each hash. The host's cache does better by address. */
-  std::array<known_word, size_t{1} << 16> by_address;
+  std::array<insn_func_t, cache_size> wrapped; /* Indexed as the cache is. */
+  /* Those whose bytes the counted hart has, by address. They outlast the cache's entries, which
+   * each change of privilege empties. */
+  std::array<known_word, kept_code_bytes / 2> kept;
   std::array<known_word, size_t{1} << 14> by_hash;
   processor_t *processor;
   std::unique_ptr<rvp::counted_hart> counted;
@@ -71,6 +67,7 @@ bool is_unusual_target[RVP_PAGE_SIZE];
 bool counts_data; /* Then each load and store ends a block too. */
 
 size_t cache_index(reg_t pc) { return pc / 2 % cache_size; }
+known_word &kept_at(hart &self, reg_t pc) { return self.kept[pc / 2 % self.kept.size()]; }
 
 rvp::registers registers_of(const hart &self) {
   rvp::registers x;
@@ -152,16 +149,16 @@ void send_code(hart &self, insn_t insn, reg_t pc) {
   defer([=, counted = self.counted.get(), bytes = to_le(insn.bits())] {
     counted->keep_code(pc, bytes, length);
   });
-  auto evict = [&](size_t index) {
-    cache_of(*self.processor->get_mmu())[index].tag = ~reg_t{0};
-    self.cached[index].run = nullptr;
+  auto evict = [&](reg_t address) {
+    cache_of(*self.processor->get_mmu())[cache_index(address)].tag = ~reg_t{0};
+    kept_at(self, address) = {};
   };
   for (reg_t offset = 2; offset < longest; offset += 2) {
-    size_t before = cache_index(pc - offset);
-    if (static_cast<reg_t>(insn_t(self.cached[before].word).length()) > offset) evict(before);
-    if (offset < length) evict(cache_index(pc + offset));
+    if (static_cast<reg_t>(insn_t(kept_at(self, pc - offset).word).length()) > offset)
+      evict(pc - offset);
+    if (offset < length) evict(pc + offset);
   }
-  self.cached[cache_index(pc)] = {insn.bits(), nullptr};
+  kept_at(self, pc) = {};
 }
 
 void on_trap(processor_t &processor, const rvp::trap &trap) {
@@ -201,29 +198,28 @@ known_word decode_past_catch_all(processor_t &processor, insn_t insn) {
           is_watched || rvp_needs_registers(word, xlen)};
 }
 
-known_word look_up(hart &self, insn_t insn, reg_t pc) {
-  if (insn.length() > 4) return decode_past_catch_all(*self.processor, insn);
-  auto is_it = [&](const known_word &known) {
-    return known.function && known.word == static_cast<uint32_t>(insn.bits());
-  };
-  known_word &here = self.by_address[pc / 2 % self.by_address.size()];
-  if (is_it(here)) return here;
-  known_word &anywhere = self.by_hash[insn.bits() * 0x9e3779b97f4a7c15 >> 50];
-  if (!is_it(anywhere)) anywhere = decode_past_catch_all(*self.processor, insn);
-  return here = anywhere;
+bool stands_for(const known_word &known, insn_t insn) {
+  return known.function && known.word == static_cast<uint32_t>(insn.bits()) && insn.length() <= 4;
 }
 
-insn_func_t function_for(const known_word &known, reg_t pc) {
-  auto length = static_cast<reg_t>(insn_t(known.word).length());
-  if (!known.ends_block && pc % kept_code_bytes + length < kept_code_bytes)
+known_word look_up(hart &self, insn_t insn) {
+  known_word &known = self.by_hash[insn.bits() * 0x9e3779b97f4a7c15 >> 50];
+  if (!stands_for(known, insn)) known = decode_past_catch_all(*self.processor, insn);
+  return known;
+}
+
+insn_func_t function_for(const known_word &known, insn_t insn, reg_t pc) {
+  auto length = static_cast<reg_t>(insn.length());
+  if (!known.ends_block && pc % longest_block + length < longest_block)
     return functions[known.function];
   if (known.needs_registers || length > 4) return run_and_report;
   return length == 2 ? run_and_append<2> : run_and_append<4>;
 }
 
-reg_t cache_and_run(insn_func_t run, processor_t *processor, insn_t insn, reg_t pc) {
-  cache_of(*processor->get_mmu())[cache_index(pc)].data.func = run;
-  return run(processor, insn, pc);
+reg_t cache_and_run(hart &self, const known_word &known, insn_func_t run, insn_t insn, reg_t pc) {
+  self.wrapped[cache_index(pc)] = functions[known.function];
+  cache_of(*self.processor->get_mmu())[cache_index(pc)].data.func = run;
+  return run(self.processor, insn, pc);
 }
 
 [[gnu::noinline]] reg_t catch_new(processor_t *processor, insn_t insn, reg_t pc) {
@@ -235,19 +231,18 @@ reg_t cache_and_run(insn_func_t run, processor_t *processor, insn_t insn, reg_t 
   if (!self.is_placed) rvp::watch_traps(*processor, on_trap, on_reset_or_end);
   self.is_placed = true;
 
-  known_word known = look_up(self, insn, pc);
   send_code(self, insn, pc);
-  self.wrapped[cache_index(pc)] = functions[known.function];
-  insn_func_t run = self.cached[cache_index(pc)].run = function_for(known, pc);
-  return cache_and_run(is_debugged ? run_and_report : run, processor, insn, pc);
+  const known_word &known = kept_at(self, pc) = look_up(self, insn);
+  return cache_and_run(self, known, is_debugged ? run_and_report : function_for(known, insn, pc),
+                       insn, pc);
 }
 
 reg_t catch_all(processor_t *processor, insn_t insn, reg_t pc) {
-  const cached_word &last = running->cached[cache_index(pc)];
-  if (running->processor != processor || last.word != insn.bits() || !last.run ||
-      !running->is_placed || processor->get_state()->debug_mode) [[unlikely]]
+  const known_word &known = kept_at(*running, pc);
+  if (running->processor != processor || !stands_for(known, insn) || !running->is_placed ||
+      processor->get_state()->debug_mode) [[unlikely]]
     return catch_new(processor, insn, pc);
-  return cache_and_run(last.run, processor, insn, pc);
+  return cache_and_run(*running, known, function_for(known, insn, pc), insn, pc);
 }
 
 } // namespace
