@@ -18,7 +18,7 @@ from support.stack_programs import (
     build_without_entry,
     build_zcmp_without_attributes,
 )
-from support.stacks import COMMIT, commit_log, only_pcs, self_costs
+from support.stacks import COMMIT, commit_log, logged_modes, modes_of, only_pcs, self_costs
 from unwind import Functions
 
 
@@ -46,6 +46,8 @@ def check(programs, spike, tmp_path):
         counted = programs.profile(tmp_path / "plugin", *options, *command)
         assert (counted.folded, counted.warnings) == (logged.folded, [])
         assert counted.json["functions"] == logged.json["functions"]
+        modes = logged_modes(log)
+        assert modes_of(output) == modes_of(counted) == (modes if len(modes) > 1 else {})
         return output, log
 
     return check
@@ -66,6 +68,31 @@ def test_program(check, tmp_path, name):
         "label_table",
     ):  # Their labels become functions.
         assert self_costs(output.folded) == by_address
+
+
+@pytest.mark.parametrize("interrupts", [1, 2])
+@pytest.mark.parametrize("saves", [0, 1])
+@pytest.mark.parametrize("paging", [0, 1])
+def test_interrupts_before_a_kernels_handler(programs, spike, tmp_path, paging, saves, interrupts):
+    flags = f"-O2 -DPAGING={paging} -DSAVES={saves} -DINTERRUPTS={interrupts}"
+    elf, isa = build(tmp_path, "late_handler.S", flags=flags), "rv32imac_zicsr"
+    log, with_faults = commit_log(spike, elf, isa), commit_log(spike, elf, isa, "-l")
+    # Each of the six traps was interrupted at its vector.
+    assert len(re.findall(rb"epc \w+\n(?:.* tval .*\n)?.*interrupt #7", with_faults)) == 6
+    plugin = ["--spike-plugin", "--", spike, f"--isa={isa}", elf]
+    fault = "program;stumble;[exception];kernel_trap"
+    for output, fault_stack in (
+        (programs.profile(tmp_path / "log", elf, input=log), "[trap];kernel_trap"),
+        (programs.profile(tmp_path / "faults", elf, input=with_faults), fault),
+        (programs.profile(tmp_path / "plugin", elf, *plugin), fault),
+    ):
+        assert set(output.folded) == expected("late_handler") - {fault} | {fault_stack}
+        assert (
+            output.folded[fault_stack] == output.folded["program;ask;[ecall 8];kernel_trap"] == 15
+        )
+        calls = [output.functions[name]["calls"] for name in ("program", "kernel_trap", "on_timer")]
+        assert (calls, output.warnings) == ([1, 7, 6 * interrupts], [])
+        assert modes_of(output) == logged_modes(log)
 
 
 def test_local_labels_take_the_code_that_they_run(check, tmp_path):

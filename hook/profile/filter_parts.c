@@ -88,8 +88,9 @@ static bool choose_modes(struct rvp_profile *profile, const struct rvp_filter *f
   memset(kept, !filter->modes, profile->function_count);
   if (!filter->modes) return true;
   if (!rvp_has_modes(profile))
-    return rvp_fail(error, "this profile has no modes, since its run showed none below machine "
-                           "mode, or an earlier rvprof counted it");
+    return rvp_fail(error, "this profile has no modes: its run showed none below machine mode, its "
+                           "input began late or lacks register writes, or an earlier rvprof "
+                           "counted it");
   bool is_any_unknown = false;
   for (uint32_t i = 0; i < profile->context_count; i++) {
     const struct rvp_context *context = &profile->contexts[i];

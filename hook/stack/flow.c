@@ -225,6 +225,7 @@ enum rvp_transfer rvp_flow_follow(struct rvp_rules *rules, const struct rvp_code
     rvp_status_reset(hart);
     rvp_switch_task(rules, NULL);
     begin(rules, to);
+    hart->status.is_assumed = !to->is_reset;
   } else if (!is_marked && !hart->has_trapped && can_lead_to(rules, from, to) &&
              !(hart->is_after_gap && from->instruction.flow == RVP_FLOW_OPAQUE)) {
     return rvp_flow_reach(rules, from, to);

@@ -3,6 +3,7 @@
 #include "count/tasks.h"
 #include "stack/events.h"
 #include "stack/moves_inline.h"
+#include "stack/status.h"
 
 static struct rvp_mover mover(struct rvp_rules *rules) {
   return (struct rvp_mover){rules, rules->hart, rules->hart->stack, .now = rules->now};
@@ -76,8 +77,8 @@ void rvp_report_birth(struct rvp_rules *rules, struct rvp_newborn newborn) {
 
 void rvp_report_cause(struct rvp_rules *rules, uint32_t trap, bool is_interrupt, uint64_t code) {
   enum { ECALL_FROM_USER = 8, ECALL_FROM_SUPERVISOR = 9 };
-  rules->has_lower_modes |=
-      !is_interrupt && (code == ECALL_FROM_USER || code == ECALL_FROM_SUPERVISOR);
+  if (!is_interrupt && (code == ECALL_FROM_USER || code == ECALL_FROM_SUPERVISOR))
+    rvp_status_note_lower_modes(rules);
   if (code < RVP_CAUSE_CODES)
     rvp_count_cause(rules->counters, trap, (uint32_t)code + (is_interrupt ? RVP_CAUSE_CODES : 0));
 }

@@ -116,7 +116,9 @@ static void read_cause(struct rvp_rules *rules, const struct rvp_code *code, uin
 static void set_satp(struct rvp_rules *rules, const struct rvp_code *code, uint64_t satp) {
   struct rvp_hart_state *hart = rules->hart;
   hart->root = satp == RVP_UNKNOWN || !code->reported ? 0 : rvp_root_of(satp, code->xlen);
-  if (hart->root) hart->spaces->translates = hart->spaces->is_paged = rules->has_lower_modes = true;
+  if (!hart->root) return;
+  hart->spaces->translates = hart->spaces->is_paged = true;
+  rvp_status_note_lower_modes(rules);
 }
 
 static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
@@ -128,7 +130,7 @@ static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
                         ? record->rd_value
                         : RVP_UNKNOWN;
   if (instruction->flow == RVP_FLOW_TRAP_RETURN) {
-    rvp_status_return(hart, instruction->level);
+    rvp_status_return(rules, instruction->level);
     hart->spaces->window.size = 0;
     hart->is_homecoming = rvp_user_root(hart);
     hart->homecoming.kind = RVP_UNFORESEEN;
@@ -151,6 +153,7 @@ static void apply_effect(struct rvp_rules *rules, const struct rvp_code *code,
     break;
   case RVP_EFFECT_CUSTOM: forget_unseen_writes(hart, instruction); break;
   case RVP_EFFECT_SET_TVEC:
+    hart->status.is_assumed &= instruction->level != RVP_MACHINE;
     rvp_vectors_set(rules, hart, instruction->level,
                     operand == RVP_UNKNOWN ? rvp_untagged(code->target) : operand);
     break;

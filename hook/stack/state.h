@@ -97,7 +97,15 @@ struct rvp_stack {
 struct rvp_status {
   uint16_t bits, unknown;
   uint8_t mode; /* enum rvp_mode */
-  bool has_been_accessed, has_trapped_from_below;
+  struct {
+    uint16_t bits, unknown;
+    uint8_t mode;
+  } before_trap; /* The latest one. */
+  bool has_been_accessed;
+  bool is_assumed;       /* The run may have begun late: it has not set mtvec or mstatus yet. */
+  bool is_mpp_from_trap; /* No instruction has read or written MPP since a trap set it. */
+  bool is_in_nmi;
+  bool lacks_mpp; /* It read as a lower mode where it had to be machine mode. */
   enum rvp_masking masking, masking_at_trap; /* What follows from those, now and then. */
 };
 
@@ -172,7 +180,8 @@ struct rvp_rules {
   uint32_t max_depth, max_parked, hart_count;
   bool replaces_tail_calls;
   bool has_sp;             /* The source has reported sp. */
-  bool has_lower_modes;    /* The core has proved to have more than machine mode. */
+  bool has_lower_modes;    /* The core has more than machine mode, and they could be followed. */
+  bool has_lost_mode;      /* They could not. */
   bool has_unseen_masking; /* mstatus was changed by a register whose value was not known. */
   bool repeats_words;      /* It gives each micro-operation the word of the whole instruction. */
 

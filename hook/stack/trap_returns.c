@@ -101,7 +101,7 @@ void rvp_traps_return(struct rvp_rules *rules, const struct rvp_code *to) {
   uint32_t trap = returning_trap(rules, to);
   uint64_t sp = hart->x[RVP_SP];
   /* A standard one has done this as it retired. */
-  if (hart->latest->instruction.flow != RVP_FLOW_TRAP_RETURN) rvp_status_return(hart, RVP_MACHINE);
+  if (hart->latest->instruction.flow != RVP_FLOW_TRAP_RETURN) rvp_status_return(rules, RVP_MACHINE);
   if (rvp_traps_pass_on(rules, to)) return;
   rvp_registers_forget_epc(hart);
   if (trap != RVP_NONE) {

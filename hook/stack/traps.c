@@ -217,6 +217,12 @@ static bool is_ecall_cause(const struct rvp_arrival *arrival) {
   return !arrival->is_interrupt && arrival->cause >= FIRST_ECALL && arrival->cause <= LAST_ECALL;
 }
 
+/* A log has no line for an ecall. A source that marks handlers, or gives blocks, has one. */
+static bool is_unseen_ecall(const struct rvp_rules *rules, const struct rvp_code *raiser) {
+  return raiser && raiser->instruction.flow == RVP_FLOW_ECALL && !rules->arrival.is_marked &&
+         rules->hart->next_pc == RVP_UNKNOWN;
+}
+
 /* `raiser` may be NULL. `root` is that of the process which it belongs to, or 0. */
 static uint32_t exception_frame(const struct rvp_rules *rules, const struct rvp_code *raiser,
                                 uint64_t root) {
@@ -251,14 +257,16 @@ bool rvp_traps_pass_on(struct rvp_rules *rules, const struct rvp_code *vector) {
   const struct rvp_frame frame = hart->stack->frames[trap];
   rvp_registers_forget_epc(hart);
   rvp_vectors_note_return(rules, frame.vector);
+  rvp_status_reach_vector(rules, RVP_SUPERVISOR);
   if (frame.function == rvp_bracketed(rules->codes, RVP_TRAP_FRAME)) {
-    rvp_status_enter_trap(hart, RVP_SUPERVISOR);
     rvp_return_to(rules, trap, RVP_COMPLETED);
     struct strike strike = {frame.function, frame.call_site, frame.return_address, frame.root};
-    if (rules->arrival.has_cause && !rules->arrival.is_interrupt)
-      strike.function = exception_frame(
-          rules, frame.call_site == RVP_NONE ? NULL : rvp_code_at(rules->codes, frame.call_site),
-          frame.root);
+    const struct rvp_code *raiser =
+        frame.call_site == RVP_NONE ? NULL : rvp_code_at(rules->codes, frame.call_site);
+    if (rules->arrival.has_cause
+            ? !rules->arrival.is_interrupt
+            : is_unseen_ecall(rules, raiser) && !rvp_vectors_only_interrupts(rules, vector))
+      strike.function = exception_frame(rules, raiser, frame.root);
     push_trap(rules, strike, vector);
   } else {
     rvp_return_to(rules, trap + 1, RVP_COMPLETED);
@@ -287,20 +295,19 @@ void rvp_traps_enter(struct rvp_rules *rules, const struct rvp_code *from,
     rvp_status_note_interrupt(hart);
   uint64_t root = rvp_user_root(hart);
   hart->is_homecoming = false;
-  rvp_status_enter_trap(hart, level_of(hart, vector));
   struct rvp_pending *pending = &hart->stack->pending;
+  bool was_put_off = !is_raised && !is_interrupt && pending->exception != RVP_NONE;
+  (was_put_off ? rvp_status_reach_vector : rvp_status_enter_trap)(rules, level_of(hart, vector));
   uint32_t trap = rvp_bracketed(rules->codes, RVP_TRAP_FRAME);
-  /* A log has no line for an ecall. A source that marks handlers, or gives blocks, has one. */
-  bool is_unseen_ecall = raiser && raiser->instruction.flow == RVP_FLOW_ECALL &&
-                         !arrival->is_marked && hart->next_pc == RVP_UNKNOWN;
   if (is_raised && hart->micro_operations) put_off(hart->stack, from, true);
   if (hart->has_trapped && arrival->is_marked && is_interrupt) {
     /* It came before the first instruction of the exception's handler. */
     pending->exception = exception_frame(rules, raiser, root);
-  } else if (!is_raised && !is_interrupt && pending->exception != RVP_NONE) {
+  } else if (was_put_off) {
     trap = pending->exception;
     pending->exception = RVP_NONE;
-  } else if (is_raised || (!is_interrupt && (is_unseen_ecall || arrival->has_cause))) {
+  } else if (is_raised ||
+             (!is_interrupt && (is_unseen_ecall(rules, raiser) || arrival->has_cause))) {
     trap = exception_frame(rules, raiser, root);
   }
   push_trap(rules,
@@ -322,7 +329,7 @@ void rvp_traps_carry_on(struct rvp_rules *rules, const struct rvp_code *to) {
     rvp_land_on_empty_stack(rules, to, hart->stack->is_lost);
   } else if (pending.exception != RVP_NONE) {
     rvp_vectors_learn(rules, to, true);
-    hart->status.masking_at_trap = hart->status.masking;
+    rvp_status_reach_vector(rules, level_of(hart, to));
     uint64_t root = hart->top[1].root; /* The interrupt's frame was just popped. */
     push_trap(rules, (struct strike){pending.exception, RVP_NONE, RVP_UNKNOWN, root}, to);
   } else if (pending.may_restart && to->pc == pending.pc) {

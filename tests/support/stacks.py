@@ -25,3 +25,13 @@ def self_costs(stacks):
     for stack, cost in stacks.items():
         result[stack.rsplit(";", 1)[-1]] += cost
     return result
+
+
+def logged_modes(log):
+    """The instructions in each privilege mode, by Spike's own word."""
+    names = {b"0": "user", b"1": "supervisor", b"3": "machine"}
+    return Counter(names[mode] for mode in re.findall(rb"(?m)^core +\d+: (\d) ", log))
+
+
+def modes_of(output):
+    return {row["name"]: row["cost"]["instructions"] for row in output.json.get("mode_shares", [])}
