@@ -80,6 +80,15 @@ def test_the_flame_graph_is_coloured_by_each(visit, system, scheme, of_work, of_
     assert_colour(0.1, 1, of_work)
 
 
+def test_a_system_call_has_the_colour_of_its_process(visit, system, tmp_path):
+    path = tmp_path / "calls.html"
+    system.text("export", system.out, "--process=beta.elf", "--mode=machine", "-o", path)
+    page = visit(path)
+    page.choose("Colour", "Process")
+    assert page.pixel(0.1, 2)[:3] == pytest.approx(legend(page)["beta.elf"], abs=2)
+    assert page.click_frame(0.1, 2)[0].startswith("[ecall")
+
+
 def test_one_mode_and_one_elf_have_no_tables(visit, system):
     system.text("export", system.out, "--focus=main", "-o", system.folder / "main.html")
     assert visit(system.folder / "main.html").locator("#parts").is_hidden()

@@ -29,13 +29,14 @@ class Aspect {
     return this.colours.get(name) ?? "pseudo";
   }
 
-  scheme() {
+  // A frame such as [syscall write] runs in no mode and no ELF, but does belong to a process.
+  scheme(coloursEveryFrame) {
     const byTags = new Map([...this.colours].map(([name, colour]) => [this.tagOf(name), colour]));
     const mask = (2 ** Aspect.BITS - 1) << this.firstBit;
     const coloured = this.rows.filter(({ name }) => this.colours.has(name));
     return {
       name: this.title,
-      colourOf: ({ symbol, tags }) => (symbol.isFunction && byTags.get(tags & mask)) || "pseudo",
+      colourOf: ({ symbol, tags }) => ((symbol.isFunction || coloursEveryFrame) && byTags.get(tags & mask)) || "pseudo",
       legend: () => [
         ...coloured.map(({ name }) => [this.colourOf(name), name]),
         ["pseudo", "other, or several"],
@@ -74,7 +75,7 @@ class Parts {
   }
 
   schemes() {
-    return this.aspects.map((aspect) => aspect.scheme());
+    return this.aspects.map((aspect) => aspect.scheme(aspect === this.programs));
   }
 
   show(section) {
