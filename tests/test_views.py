@@ -99,12 +99,26 @@ def test_a_mode_or_an_elf_keeps_its_own_instructions_under_their_callers(system)
     assert system.filtered("--mode=machine")["totals"]["instructions"] == modes["3"]
     both = system.filtered("--mode=machine", "--mode=USER")
     assert both["totals"]["instructions"] == len(system.retired)
-    for name in ("alpha.elf", "al*", system.alpha):
+    for name in ("alpha.elf", "al*", system.alpha, "../elsewhere/alpha.elf"):
         assert system.filtered(f"--in-elf={name}")["totals"]["instructions"] == 2 * cost_of("alpha")
     path = system.folder / "kernel.folded"
     system.text("export", system.out, "--in-elf=fw.elf", "--process=alpha.elf", "-o", path)
     stacks = read_folded(path)
     assert stacks and all(re.match(r"alpha_start;\[ecall \d\];handler", stack) for stack in stacks)
+
+
+def test_a_path_picks_one_of_two_elfs_of_a_name(system, tmp_path):
+    paths = [tmp_path / name / "app" for name in PROGRAMS]
+    for elf, path in zip((system.alpha, system.beta), paths, strict=True):
+        path.parent.mkdir()
+        shutil.copy(elf, path)
+    out = system.profile("namesakes", *paths).folder
+    costs = [
+        system.filtered(f"--in-elf={name}", source=out)["totals"]["instructions"]
+        for name in (*paths, "app")
+    ]
+    alpha, beta = (2 * cost_of(name) for name in PROGRAMS)
+    assert costs == [alpha, beta, alpha + beta]
 
 
 def test_a_process_filter_takes_all_runs_of_a_program(system):
@@ -115,6 +129,7 @@ def test_a_process_filter_takes_all_runs_of_a_program(system):
         ("beta.elf", 2),
     ]
     assert sum(row["instructions"] for row in kept["threads"]) == kept["totals"]["instructions"]
+    assert system.filtered("--process=/bin/beta.elf") == kept
     # No process has stacks of its own, so nothing says how a part of them divides.
     user = system.filtered("--mode=user")
     assert "threads" not in user
@@ -145,6 +160,8 @@ def test_a_loader_of_several_programs_is_theirs_until_a_filter(system, tmp_path)
     [
         ("--process=beta.elf#2", 1, "all runs of a program, since they share their stacks"),
         ("--process=beta.el", 1, "beta.elf"),
+        ("--process=[no process]", 1, "give --task"),
+        ("--process=[interrupts]", 1, "--focus='[trap]'"),
         ("--in-elf=gamma", 1, "no ELF is named gamma"),
         ("--mode=kernel", 2, "user, supervisor or machine"),
     ],

@@ -8,8 +8,10 @@
 #include "profile/elf_names.h"
 #include "support/suggest.h"
 
+/* A file goes by its base name, since its path depends on where one stands: the guest has its own.
+ */
 static bool answers(const char *name, const char *typed) {
-  return strcmp(typed, name) == 0 || fnmatch(typed, name, 0) == 0;
+  return strcmp(rvp_path_tail(typed, 1), name) == 0 || fnmatch(typed, name, 0) == 0;
 }
 
 static bool is_program(const struct rvp_profile *profile, const char *name, size_t length) {
@@ -49,6 +51,11 @@ static bool choose_program(const struct rvp_profile *profile, const char *name, 
   }
   if (found) return true;
   if (!rvp_has_processes(profile)) return rvp_fail(error, "no process ran in this profile");
+  if (strcmp(name, "[no process]") == 0 || strcmp(name, "[interrupts]") == 0)
+    return rvp_fail(error,
+                    "%s is no program; give --task for one of the kernel's threads, or "
+                    "--focus='[trap]' for interrupts",
+                    name);
   int stem = (int)strcspn(name, "#/");
   if (is_program(profile, name, (size_t)stem))
     return rvp_fail(error,
@@ -66,15 +73,18 @@ bool rvp_choose_processes(struct rvp_profile *profile, const struct rvp_filter *
   return warn_of_loader(profile, filter, kept_tasks) || rvp_fail_memory(error);
 }
 
-/* By its base name or its path. A file that was given but never ran is no error. */
+/* The very path of an ELF picks it from others of its name. A file that was given but never ran is
+ * no error. */
 static bool choose_elf(const struct rvp_profile *profile, const char *name, bool *kept,
                        struct rvp_error *error) {
   struct rvp_suggester near = {.typed = name};
-  bool found = false;
+  bool found = false, is_path = false;
+  for (uint32_t i = 0; i < profile->elf_count; i++)
+    is_path |= strchr(name, '/') && strcmp(profile->elfs[i].path, name) == 0;
   for (uint32_t i = 0; i < profile->elf_count; i++) {
     const struct rvp_elf *elf = &profile->elfs[i];
     rvp_suggest_offer(&near, rvp_elf_name(elf));
-    if (!answers(rvp_elf_name(elf), name) && strcmp(elf->path, name) != 0) continue;
+    if (is_path ? strcmp(elf->path, name) != 0 : !answers(rvp_elf_name(elf), name)) continue;
     if (profile->mixes_elfs && !elf->is_loaded)
       return rvp_fail(error, "this sum has joined the functions of several ELFs, so --in-elf "
                              "cannot part them; filter each run before the merge");
