@@ -95,6 +95,18 @@ def test_interrupts_before_a_kernels_handler(programs, spike, tmp_path, paging, 
         assert modes_of(output) == logged_modes(log)
 
 
+def test_a_second_interrupt_before_a_kernels_handler_replaces_the_first(programs, spike, tmp_path):
+    """A commit log has not shown the kernel's trap yet, so both stand under the process's code."""
+    elf = build(tmp_path, "late_handler.S", flags="-O2 -DPAGING -DSAVES -DINTERRUPTS=2")
+    log = commit_log(spike, elf, "rv32imac_zicsr")
+    output = programs.profile(tmp_path / "out", elf, "--traps=nested", input=log)
+    # In each of three rounds, on_timer runs 7 instructions and then 11.
+    assert {stack: n for stack, n in output.folded.items() if stack.endswith("on_timer")} == {
+        f"program;{caller};[trap];vectors;on_timer": 3 * (7 + 11) for caller in ("ask", "stumble")
+    }
+    assert output.warnings == []
+
+
 def test_local_labels_take_the_code_that_they_run(check, tmp_path):
     output, _ = check(build(tmp_path, "local_labels.S"), "local_labels", {})
     own = {"multiply": 6 * 82, "checksum": 3 * 2, "on_trap": 3 * 4}
