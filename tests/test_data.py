@@ -134,6 +134,8 @@ def test_code_that_runs_elsewhere_than_it_was_linked_loses_no_access(programs, t
     assert profile.functions["fib"]["calls"] == firmware.CASES[case]["calls"]["fib"]
     assert sum(map(sum, by_name(profile.json).values())) == logged(log).total()
     assert "[unknown address]" not in by_name(profile.json)
+    budget = "--budget=[unknown address]:loads<=0"
+    assert b"loads is 0," in programs.rvprof("check", profile.folder, budget).stdout
 
 
 def test_each_micro_operation_is_one_access(programs, tmp_path):

@@ -194,6 +194,7 @@ bool rvp_timings_build(struct rvp_timings *timings, const struct rvp_profile *pr
     add_traps(&lister);
     for (enum rvp_aspect aspect = 0; aspect < RVP_ASPECTS; aspect++) add_parts(&lister, aspect);
     timings->first_of_data = timings->count;
+    timings->has_data = profile->has_data;
     for (uint32_t i = 0; i < profile->datum_count; i++) add_datum(&lister, &profile->data[i]);
   }
   free(load.shares);

@@ -17,6 +17,7 @@ struct rvp_timings {
   uint32_t first_of_aspect[RVP_ASPECTS];
   uint32_t first_of_data;    /* Those of --data come last. */
   bool has_all_causes;       /* So a cause that is not listed never happened. */
+  bool has_data;             /* Likewise for accesses. */
   struct rvp_profile *texts; /* Owns the subjects and the fields. */
   struct rvp_map index;
 };

@@ -184,11 +184,20 @@ static bool measure(const struct rvp_columns *columns, struct subject subject, c
   return overall_figure(profile, cost, field, figure, error);
 }
 
-/* Whether it limits the count of a cause, which is 0 if the profile does not list that. */
-static bool counts_a_cause(const struct rvp_budget *budget, const struct rvp_timings *timings) {
-  static const char cause[] = "\\[@(interrupt|exception) @(0|[1-9]*([0-9]))]";
-  return budget->subject && timings->has_all_causes && strcmp(budget->field, "count") == 0 &&
-         fnmatch(cause, budget->subject, FNM_EXTMATCH) == 0;
+static bool is_like(const char *subject, const char *pattern) {
+  return fnmatch(pattern, subject, FNM_EXTMATCH) == 0;
+}
+
+static const char unplaced_data[] = "\\[@(unknown address|vector|custom instructions|no room)]";
+
+/* Whether it limits a count that is 0 if the profile does not list it. */
+static bool is_zero_if_unlisted(const struct rvp_budget *budget,
+                                const struct rvp_timings *timings) {
+  if (!budget->subject) return false;
+  if (is_like(budget->subject, unplaced_data))
+    return timings->has_data && is_like(budget->field, "@(loads|stores)");
+  return timings->has_all_causes && strcmp(budget->field, "count") == 0 &&
+         is_like(budget->subject, "\\[@(interrupt|exception) @(0|[1-9]*([0-9]))]");
 }
 
 static bool measure_timing(const struct rvp_budget *budget, const struct rvp_timings *timings,
@@ -200,7 +209,7 @@ static bool measure_timing(const struct rvp_budget *budget, const struct rvp_tim
     return true;
   }
   *figure = 0;
-  if (!timing && counts_a_cause(budget, timings)) return true;
+  if (!timing && is_zero_if_unlisted(budget, timings)) return true;
   if (timing && strcmp(budget->field, "load") == 0)
     return rvp_fail(error, "the load is unknown: it needs tasks, and cycles if a wfi ran");
   if (strstr(budget->field, "_latency"))
@@ -312,7 +321,7 @@ static bool judge_functions(const struct rvp_budget *budget, struct rvp_audit *a
 
 static bool is_timing(const struct rvp_budget *budget, const struct rvp_timings *timings) {
   if (!budget->subject) return rvp_timings_find(timings, "", budget->field);
-  if (counts_a_cause(budget, timings)) return true;
+  if (is_zero_if_unlisted(budget, timings)) return true;
   for (uint32_t i = 0; *budget->subject && i < timings->count; i++)
     if (strcmp(timings->items[i].subject, budget->subject) == 0) return true;
   return false;
@@ -335,17 +344,12 @@ static bool judge_tasks(const struct rvp_budget *budget, struct rvp_audit *audit
   return one.subject != budget->subject;
 }
 
-static bool is_like(const char *subject, const char *pattern) {
-  return fnmatch(pattern, subject, FNM_EXTMATCH) == 0;
-}
-
 /* What to say if the profile lacks a subject in brackets. NULL for one that names a function. */
 static const char *absence_of(const char *subject, const struct rvp_profile *profile) {
   if (is_like(subject, "\\[@(task *|interrupt *|exception *|interrupts|idle|unknown task)]"))
     return "the profile has no such task or cause";
   if (is_like(subject, "\\[@(mode|process|elf) *]")) return "nothing is known to have run there";
-  if (is_like(subject, "\\[@(variable|stack|page) *]") ||
-      is_like(subject, "\\[@(unknown address|vector|custom instructions|no room)]"))
+  if (is_like(subject, "\\[@(variable|stack|page) *]") || is_like(subject, unplaced_data))
     return profile->has_data ? "no such data was touched"
                              : "it has no data; each run needs --data for that";
   if (is_like(subject, "\\[hart *]")) return "the profile has no such hart";
