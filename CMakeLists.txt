@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rvprof VERSION 0.1.0 LANGUAGES C
+project(rvprof VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Exact call-stack profiler for RISC-V simulations")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

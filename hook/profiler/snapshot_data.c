@@ -114,7 +114,7 @@ static bool warn(const struct rvp_tracker *tracker, struct rvp_profile *profile)
   if (overflows->count &&
       !rvp_profile_warn(profile,
                         (struct rvp_doubt){"data-full", overflows->count, overflows->first_pc},
-                        "%" PRIu64 " loads and stores found no free counter, and lack their "
+                        "%" PRIu64 " loads and stores found no room, and lack their "
                         "function or their place; raise --max-addresses from %" PRIu64,
                         overflows->count, tracker->options->max_addresses))
     return false;

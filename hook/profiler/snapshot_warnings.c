@@ -141,25 +141,25 @@ static bool warn_of_full_tables(const struct rvp_tracker *tracker, struct rvp_pr
     enum rvp_doubt_kind kind;
     const char *code, *text, *option;
     uint64_t limit;
-  } tables[] = {{RVP_DOUBT_TREE_FULL, "tree-full",
-                 "calls found the call tree full, and went under [truncated]", "max-contexts",
-                 options->max_contexts},
-                {RVP_DOUBT_STACK_FULL, "stack-full",
-                 "calls found the stack full, and went under [truncated]", "max-depth",
-                 options->max_depth},
-                {RVP_DOUBT_ADDRESSES_FULL, "addresses-full",
-                 "instructions found no free counter, and have no line or inlining",
-                 "max-addresses", options->max_addresses},
-                {RVP_DOUBT_TASKS_FULL, "tasks-full", "waiting stacks were dropped for lack of room",
-                 "max-tasks", options->max_tasks},
-                {RVP_DOUBT_ARCS_FULL, "branches-full",
-                 "times a taken branch or a jump went uncounted, and its wait has the wrong cause",
-                 "max-addresses", options->max_addresses},
-                {RVP_DOUBT_UNNAMED_FULL, "unnamed-full",
-                 "calls to functions without a symbol went to [unknown]", "max-unnamed",
-                 options->max_unnamed},
-                {RVP_DOUBT_HARTS_FULL, "harts-full", "records of further harts were not counted",
-                 "max-harts", options->max_harts}};
+  } tables[] = {
+      {RVP_DOUBT_TREE_FULL, "tree-full",
+       "calls found the call tree full, and went under [truncated]", "max-contexts",
+       options->max_contexts},
+      {RVP_DOUBT_STACK_FULL, "stack-full", "calls found the stack full, and went under [truncated]",
+       "max-depth", options->max_depth},
+      {RVP_DOUBT_ADDRESSES_FULL, "addresses-full",
+       "instructions found no room in the table of addresses, and have no line or inlining",
+       "max-addresses", options->max_addresses},
+      {RVP_DOUBT_TASKS_FULL, "tasks-full", "waiting stacks were dropped for lack of room",
+       "max-tasks", options->max_tasks},
+      {RVP_DOUBT_ARCS_FULL, "branches-full",
+       "times a taken branch or a jump went uncounted, and its wait has the wrong cause",
+       "max-addresses", options->max_addresses},
+      {RVP_DOUBT_UNNAMED_FULL, "unnamed-full",
+       "calls to functions without a symbol went to [unknown]", "max-unnamed",
+       options->max_unnamed},
+      {RVP_DOUBT_HARTS_FULL, "harts-full", "records of further harts were not counted", "max-harts",
+       options->max_harts}};
   for (size_t i = 0; i < RVP_LENGTH(tables); i++) {
     const struct rvp_tally *tally = &tallies[tables[i].kind];
     /* Deleted tasks never return, so dropping stacks does no harm until one is missed. */
