@@ -24,19 +24,12 @@ static struct rvp_site *site_at(const struct rvp_counters *counters, uint32_t in
   return rvp_table_row(&counters->sites, index);
 }
 
-static bool has_cost(const struct rvp_counters *counters, const struct rvp_site *site) {
-  uint64_t any = 0;
-  for (uint32_t metric = 0; metric < counters->metric_count; metric++) any |= site->cost[metric];
-  return any && site->node != RVP_UNCOUNTED_NODE;
-}
-
 /* A radix sort with two digits, the code and the node. */
 void rvp_sites_sort(struct rvp_counters *counters) {
   struct rvp_archive *archive = counters->archive;
   uint32_t codes = 0;
   for (uint32_t index = 1; index < counters->sites.count; index++) {
     const struct rvp_site *site = site_at(counters, index);
-    if (!has_cost(counters, site)) continue;
     archive->next_site[index] = archive->first_of_code[site->code];
     archive->first_of_code[site->code] = index;
     if (site->code >= codes) codes = site->code + 1;
@@ -85,8 +78,8 @@ static void step_in_archive(struct rvp_site_walk *walk) {
 static void step_in_table(struct rvp_site_walk *walk) {
   const struct rvp_archive *archive = walk->counters->archive;
   if (walk->live_site) walk->live_site = archive->next_site[walk->live_site];
-  while (!walk->live_site && walk->live_node + 1 < walk->counters->nodes.count)
-    walk->live_site = archive->first_of_node[++walk->live_node];
+  while (!walk->live_site && walk->next_node < walk->counters->nodes.count)
+    walk->live_site = archive->first_of_node[walk->next_node++];
 }
 
 static struct rvp_site_walk walk_archive(const struct rvp_counters *counters) {

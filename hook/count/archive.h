@@ -20,16 +20,16 @@ struct rvp_site_cost {
   uint64_t cost[RVP_MAX_METRICS];
 };
 
-/* A pass over every site that has a cost inside the region, be that in the archive or the table. */
+/* A pass over every site, be it in the archive, the table or both. */
 struct rvp_site_walk {
   struct rvp_site_cost site; /* Its node is RVP_NONE after the last. */
-  uint32_t in_both;          /* Sites so far that had a part of their cost in each. */
+  uint32_t in_both;          /* Of those so far. */
 
   const struct rvp_counters *counters;
   struct rvp_cursor unread;
   struct rvp_site_cost archived; /* The next of the archive's. */
   uint32_t left_in_span;
-  uint32_t live_node, live_site; /* The next of the table's. */
+  uint32_t live_site, next_node; /* The next of the table's, and the node after its. */
 };
 
 void rvp_archive_open(struct rvp_counters *counters, struct rvp_arena *arena);

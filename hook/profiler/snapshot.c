@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "count/archive.h"
 #include "count/tasks.h"
 #include "image/identity.h"
 #include "image/source.h"
@@ -188,7 +187,7 @@ struct rvp_profile *rvp_snapshot(const struct rvp_tracker *tracker, struct rvp_i
   bool filled = symbolizer.profile && fill(&symbolizer);
   rvp_symbolizer_free(&symbolizer);
   /* In so large a run, reading DWARF again is a small part of a snapshot, but keeping it is not. */
-  if (tracker->counters.archive->count) {
+  if (tracker->eviction.count) {
     rvp_source_forget(image);
     (void)malloc_trim(0);
   }

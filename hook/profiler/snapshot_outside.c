@@ -7,12 +7,16 @@
 /* A boot ROM or a little generated code is no cause for a warning. */
 enum { LEAST_INSTRUCTIONS = 1000, LEAST_PERCENT = 5, REGION_BITS = 24 };
 
+static uint64_t counted_at(const struct rvp_site_cost *site) {
+  return site->node == RVP_UNCOUNTED_NODE ? 0 : site->cost[RVP_INSTRUCTIONS];
+}
+
 bool rvp_snapshot_outside_warning(const struct rvp_tracker *tracker, struct rvp_profile *profile) {
   uint64_t all = 0, outside = 0, region = 0, lead = 0;
   struct rvp_site_walk walk = rvp_site_walk_start(&tracker->counters);
   while (rvp_site_walk_next(&walk)) {
     const struct rvp_code *code = rvp_code_at(&tracker->codes, walk.site.code);
-    uint64_t count = walk.site.cost[RVP_INSTRUCTIONS];
+    uint64_t count = counted_at(&walk.site);
     all += count;
     if (!code->is_outside) continue;
     outside += count;
@@ -26,7 +30,7 @@ bool rvp_snapshot_outside_warning(const struct rvp_tracker *tracker, struct rvp_
   uint64_t first = UINT64_MAX, last = 0, within = 0;
   for (walk = rvp_site_walk_start(&tracker->counters); rvp_site_walk_next(&walk);) {
     const struct rvp_code *code = rvp_code_at(&tracker->codes, walk.site.code);
-    uint64_t count = walk.site.cost[RVP_INSTRUCTIONS];
+    uint64_t count = counted_at(&walk.site);
     if (code->pc >> REGION_BITS != region || !code->is_outside || !count) continue;
     within += count;
     if (code->pc < first) first = code->pc;

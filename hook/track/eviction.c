@@ -18,7 +18,7 @@ enum {
 void rvp_eviction_open(struct rvp_tracker *tracker) {
   /* An inspection remembers sites from record to record. */
   bool may_inspect = tracker->inspection.data || tracker->inspection.in_flight;
-  tracker->eviction.most_sites = may_inspect ? UINT32_MAX : FIRST_MOST_SITES;
+  tracker->eviction.most_sites = may_inspect ? RVP_NEVER_EVICT : FIRST_MOST_SITES;
 }
 
 /* Each hart's latest site is made anew, since its next record may still charge it. */
@@ -54,18 +54,20 @@ void rvp_evict_sites(struct rvp_tracker *tracker) {
       (uint64_t)counters->archive->count + counters->sites.count + grown + SPARE_SITES;
   rvp_blocks_settle(tracker);
   uint32_t learnt_again =
-      most_in_all < counters->sites.limit ? rvp_archive_add_sites(counters) : RVP_NONE;
+      most_in_all < counters->sites.limit / 2 ? rvp_archive_add_sites(counters) : RVP_NONE;
   if (learnt_again == RVP_NONE) {
-    /* Only a table that holds every site can tell when --max-addresses is reached. */
+    /* Only a table that holds every site knows their number. That matters from half of
+     * --max-addresses on, where tasks begin to share their rows. */
     rvp_archive_restore(counters, &tracker->codes);
-    eviction->most_sites = UINT32_MAX;
+    eviction->most_sites = RVP_NEVER_EVICT;
     return;
   }
   /* What is in use does not fit, so time would go on learning it over and over. */
   if (counters->sites.count > eviction->most_sites &&
-      (uint64_t)learnt_again * INSTRUCTIONS_PER_LEARNING > tracker->retired - eviction->retired)
+      (uint64_t)learnt_again * INSTRUCTIONS_PER_LEARNING >
+          tracker->retired - eviction->retired_at_latest)
     eviction->most_sites = (uint32_t)grown;
-  eviction->retired = tracker->retired;
+  eviction->retired_at_latest = tracker->retired;
   eviction->count++;
   drop_sites(tracker);
   drop_shortcuts(tracker);

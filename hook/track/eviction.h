@@ -6,7 +6,8 @@
 
 void rvp_eviction_open(struct rvp_tracker *tracker);
 
-/* Voids every pointer to a site, a link or a run, but those in the harts. */
+/* Voids every pointer to a site, a link or a run, but those in the harts. Where the archive cannot
+ * take more, it instead moves all of that back to the table, and evictions end. */
 void rvp_evict_sites(struct rvp_tracker *tracker);
 
 static inline void rvp_evict_sites_if_due(struct rvp_tracker *tracker) {

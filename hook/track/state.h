@@ -40,9 +40,12 @@ struct rvp_inspection {
 
 /* See eviction.h. */
 struct rvp_eviction {
-  uint32_t most_sites, count;
-  uint64_t retired; /* At the latest. */
+  uint32_t most_sites; /* One more is cause for an eviction. */
+  uint32_t count;      /* Of evictions so far. */
+  uint64_t retired_at_latest;
 };
+
+#define RVP_NEVER_EVICT UINT32_MAX /* For `most_sites`. */
 
 struct rvp_tracker {
   struct rvp_tracked_hart *hart; /* The latest record's. */

@@ -248,6 +248,7 @@ reg_t catch_all(processor_t *processor, insn_t insn, reg_t pc) {
 } // namespace
 
 void rvp::prepare_to_watch(const rvprof *profiler) {
+  functions.reserve(UINT16_MAX); /* So that no instruction allocates. */
   counts_data = rvp_profiler_counts_data(profiler);
   rvp_profiler_mark_kernel_calls(profiler, is_unusual_target);
   for (size_t odd = 1; odd < RVP_PAGE_SIZE; odd += 2) is_unusual_target[odd] = true;

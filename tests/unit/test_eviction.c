@@ -92,7 +92,7 @@ static void the_limit_counts_archived_sites_once(void **state) {
     const struct rvp_tracker *tracker = begin(&script, "max-addresses=20000");
     run_body(&script, length, in_spans);
     run_body(&script, length, in_spans);
-    assert_in_range(tracker->eviction.count, 10, 20);
+    assert_in_range(tracker->eviction.count, 3, 10);
     assert_int_equal(assert_costs(&script, 2, in_spans), LIMIT - 2);
     assert_int_equal(script.profile->totals[RVP_INSTRUCTIONS], 2 + 2 * length);
     assert_int_equal(toy_warns(script.profile, "--max-addresses"), length > LIMIT - 2);
@@ -100,13 +100,49 @@ static void the_limit_counts_archived_sites_once(void **state) {
   }
 }
 
+static void the_limit_counts_sites_outside_the_region(void **state) {
+  (void)state;
+  enum { LENGTH = 6000 };
+  for (int has_snapshot = 0; has_snapshot <= 1; has_snapshot++) {
+    struct script script;
+    const struct rvp_tracker *tracker = begin(&script, "max-addresses=20000");
+    rvprof_pause(script.profiler);
+    run_body(&script, LENGTH, in_spans);
+    rvprof_resume(script.profiler);
+    assert_in_range(tracker->eviction.count, 3, 6);
+    if (has_snapshot) script_figures(&script, "f0");
+    run_body(&script, 3 * LENGTH, in_spans);
+    assert_int_equal(assert_costs(&script, 1, in_spans), 20000 - 2 - LENGTH);
+    script_end(&script);
+  }
+}
+
+static void tasks_share_a_row_from_half_the_limit(void **state) {
+  (void)state;
+  for (uint32_t length = 9900; length <= 10000; length += 100) {
+    struct script script;
+    const struct rvp_tracker *tracker = begin(&script, "max-addresses=20000");
+    run_body(&script, length, in_spans);
+    assert_in_range(tracker->eviction.count, 3, 10);
+    for (uint32_t task = 1; task <= 3; task++) {
+      script_call(&script, 7);
+      script_land(&script, SCRIPT_SP + task * 0x1000, toy_entry(1));
+      script_idle(&script, 1);
+    }
+    script_figures(&script, "f0");
+    assert_int_equal(script.profile->task_instance_count, length < 10000 ? 1 + 3 : 1 + 1);
+    script_end(&script);
+  }
+}
+
 static void a_full_archive_loses_nothing(void **state) {
   (void)state;
-  enum { LENGTH = 90000 };
+  enum { LENGTH = 45000 };
   struct script script;
-  const struct rvp_tracker *tracker = begin(&script, "max-addresses=100000");
+  const struct rvp_tracker *tracker = begin(&script, "max-addresses=200000");
+  tracker->counters.archive->capacity = 200000;
   run_body(&script, LENGTH, all_different);
-  assert_in_range(tracker->eviction.count, 50, 85);
+  assert_in_range(tracker->eviction.count, 10, 25);
   assert_int_equal(assert_costs(&script, 1, all_different), LENGTH);
   script_end(&script);
 }
@@ -117,6 +153,8 @@ int main(void) {
       cmocka_unit_test(the_table_grows_to_hold_what_is_in_use),
       cmocka_unit_test(snapshots_do_not_grow_the_table),
       cmocka_unit_test(the_limit_counts_archived_sites_once),
+      cmocka_unit_test(the_limit_counts_sites_outside_the_region),
+      cmocka_unit_test(tasks_share_a_row_from_half_the_limit),
       cmocka_unit_test(a_full_archive_loses_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,7 +97,7 @@ static void meddle(struct wild_machine *machine, rvprof *profiler) {
 
 /* Has the sites evicted whenever there are a few. */
 static void crowd(struct rvp_eviction *eviction, uint32_t step) {
-  if (eviction->most_sites != UINT32_MAX) eviction->most_sites = 24 + step % 200;
+  if (eviction->most_sites != RVP_NEVER_EVICT) eviction->most_sites = 24 + step % 200;
 }
 
 static void run(struct wild_machine *machine, rvprof *profiler, enum way way, uint32_t steps,
