@@ -1,6 +1,7 @@
 """The cost by privilege mode, by process and by ELF, on real Spike. Expected values come from the
 sources in fixtures/spaces and from Spike's own log."""
 
+import csv
 import json
 import re
 import shutil
@@ -215,6 +216,12 @@ def test_a_sum_of_renamed_firmware_claims_no_cost_by_elf(system, programs, tmp_p
     assert "before the merge" in system.text("top", merged.folder, "--in-elf=fw.elf", status=1)
     kept = system.filtered("--in-elf=beta.elf", source=merged.folder)
     assert kept["totals"]["instructions"] == 4 * cost_of("beta")
+
+
+def test_csv_names_each_functions_elf(system):
+    rows = csv.DictReader(system.text("export", system.out, "--format=csv").splitlines())
+    works = [(r["elf_name"], int(r["self_instructions"])) for r in rows if r["name"] == "work"]
+    assert sorted(works) == [(f"{name}.elf", 2 * work_of(name)) for name in sorted(PROGRAMS)]
 
 
 def test_diff_matches_functions_within_their_elf(system):

@@ -4,17 +4,20 @@
 
 #include "export/export.h"
 #include "export/text.h"
+#include "profile/elf_names.h"
 #include "profile/lookup.h"
 
 static void write_functions(const struct rvp_columns *columns, const uint32_t *ranked,
                             uint32_t count, FILE *stream) {
+  const struct rvp_profile *profile = columns->profile;
+  bool names_elfs = profile->elf_count > 1;
   (void)fputs("rank", stream);
   for (uint32_t column = 0; column < columns->count; column++) {
     if (columns->columns[column].absent) continue;
     (void)fputc(',', stream);
     rvp_write_csv_text(stream, columns->columns[column].name);
   }
-  (void)fputc('\n', stream);
+  (void)fputs(names_elfs ? ",elf_name\n" : "\n", stream);
   for (uint32_t i = 0; i < count; i++) {
     (void)fprintf(stream, "%" PRIu32, i + 1);
     for (uint32_t column = 0; column < columns->count; column++) {
@@ -22,6 +25,10 @@ static void write_functions(const struct rvp_columns *columns, const uint32_t *r
       (void)fputc(',', stream);
       rvp_write_csv_value(stream, rvp_columns_value(columns, column, ranked[i]));
     }
+    uint32_t elf = profile->functions[ranked[i]].elf;
+    if (names_elfs) (void)fputc(',', stream);
+    if (names_elfs && elf != RVP_NONE)
+      rvp_write_csv_text(stream, rvp_elf_name(&profile->elfs[elf]));
     (void)fputc('\n', stream);
   }
 }
