@@ -73,6 +73,20 @@ def test_kernels_and_the_user_name_tasks(timed):
     assert [doubt["code"] for doubt in profile.json["doubts"]] == ["task-not-found"]
 
 
+def test_a_thread_that_starts_in_a_handlers_exit_is_one_task(timed):
+    profile = timed.profile("thread_stub.S", "--max-tasks=8", "--max-harts=1")
+    tasks = rows(profile.json)
+    assert list(tasks) == ["_start#1", "alpha", "beta", "brief"]
+    assert [task["starts"] for task in tasks.values()] == [1, 1, 1, 40]
+    assert [task["resumes"] for task in tasks.values()] == [43, 2, 2, 0]
+    assert not any(task["is_idle"] for task in tasks.values())
+    assert {tasks[name]["entry"] for name in ("alpha", "beta", "brief")} == {"thread_entry"}
+    # The exit and its call, the entry, the thread's own, and the handler up to the switch's return.
+    assert tasks["brief"]["cost"]["instructions"] == 40 * (8 + 3 + 1 + 9 + 6)
+    assert profile.folded["thread_entry;run_alpha;[ecall];handler;handler_exit;protect"] == 3 + 2
+    assert not profile.warnings
+
+
 def test_thousands_of_tasks_stay_within_the_tables(timed):
     timed.build("kernels.c", flags="-O2 -DROUNDS=3000")
     profile, _ = timed.run("--max-tasks=20", "--max-harts=1")

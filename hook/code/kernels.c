@@ -22,15 +22,15 @@ static const struct rvp_kernel_call calls[] = {
     /* ThreadX */
     {"_tx_thread_create", .name = A1, .stack_base = A4, .stack_size = A5},
     /* Zephyr */
-    {"z_setup_new_thread", .handle = A0, .stack_base = A1, .stack_size = A2},
+    {"arch_new_thread", .handle = A0, .stack_base = A1, .stack_top = A2},
     {"z_impl_k_thread_name_set", .handle = A0, .name = A1},
 };
 
 /* Zephyr passes these names on the stack, where they cannot be seen. Without a name, the rest of
- * the symbol is the name. */
+ * the symbol is the name. Its start-up code borrows the stack that interrupts use later. */
 static const struct {
   const char *prefix, *name;
-} stacks[] = {{"_k_thread_stack_", NULL}, {"z_main_stack", "main"}, {"z_idle_stacks", "idle"}};
+} stacks[] = {{"_k_thread_stack_", NULL}, {"z_main_stack", "main"}, {"z_idle_stacks", "idle"}, {"z_interrupt_stacks", "boot"}};
 
 static const char *const idlers[] = {"prvIdleTask",          "prvPassiveIdleTask",
                                      "rt_thread_idle_entry", "idle_thread_entry",

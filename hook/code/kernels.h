@@ -10,6 +10,7 @@ struct rvp_kernel_call {
   const char *symbol;
   uint8_t name;   /* The address of a string. */
   uint8_t handle; /* With a name and no stack, the task is renamed. */
+  /* With a handle and a stack, all that starts on that stack is one task. */
   uint8_t stack_base, stack_size, stack_top;
 };
 

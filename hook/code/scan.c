@@ -111,6 +111,8 @@ bool rvp_scan_is_scheduler(const struct rvp_image *image, uint64_t pc) {
     if (has_waited && loads_sp(&scan.at)) return true;
     if (has_waited && flow == RVP_FLOW_JUMP && target - pc >= scan.end - pc)
       return rvp_scan_manner(image, target) == RVP_LOADS_SP;
+    /* A handler's exit also writes mstatus and may load sp, but first says where it will go. */
+    if (!has_waited && scan.at.effect == RVP_EFFECT_SET_EPC) return false;
     if (flow == RVP_FLOW_RETURN || flow == RVP_FLOW_TRAP_RETURN ||
         (scan.at.rd == RVP_SP && scan.at.immediate < 0 && !loads_sp(&scan.at) && !scan.has_upper))
       return false;

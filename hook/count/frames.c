@@ -39,8 +39,9 @@ void rvp_count_push(struct rvp_counters *counters, struct rvp_counted_entry entr
   struct rvp_hart_counts *hart = counters->hart;
   struct rvp_counted_stack *stack = hart->stack;
   if (entry.handler != RVP_NONE) begin_handler(counters, entry.handler, now);
+  bool has_started_before = false;
   if (entry.starts_task && stack->task == RVP_NONE)
-    stack->task = rvp_tasks_identify(counters, entry.function, entry.sp);
+    stack->task = rvp_tasks_identify(counters, entry.function, entry.sp, &has_started_before);
 
   struct rvp_function_counts *counts = &counters->functions[entry.function];
   struct rvp_counted_frame *frame = hart->end++;
@@ -65,7 +66,7 @@ void rvp_count_push(struct rvp_counters *counters, struct rvp_counted_entry entr
   rvp_region_note_edge(counters, counts->starts_region, counts->stops_region);
   if (!rvp_region_holds(hart)) return;
   frame->epoch = counters->epoch;
-  if (entry.starts_task) rvp_task_at(counters, stack->task)->starts++;
+  if (entry.starts_task && !has_started_before) rvp_task_at(counters, stack->task)->starts++;
   rvp_tree_count_call(counters);
 }
 

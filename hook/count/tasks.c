@@ -1,7 +1,7 @@
 #include "count/tasks.h"
 
 /* How far a task's first sp may lie from the top that its kernel gave, for alignment and such. */
-enum { BELOW_TOP = 128, ABOVE_TOP = 16, MOST_RESERVED = 8192 };
+enum { BELOW_TOP = 128, ABOVE_TOP = 16 };
 
 /* The creation that was `age` before the latest, or NULL. */
 static struct rvp_creation *creation_at(const struct rvp_task_table *tasks, uint64_t age) {
@@ -10,28 +10,25 @@ static struct rvp_creation *creation_at(const struct rvp_task_table *tasks, uint
              : NULL;
 }
 
-static struct rvp_creation creation_of(const struct rvp_task_table *tasks, uint64_t sp) {
-  const struct rvp_creation *creation;
+/* The latest creation that may start with this sp, or NULL. */
+static struct rvp_creation *creation_of(const struct rvp_task_table *tasks, uint64_t sp) {
+  struct rvp_creation *creation;
   for (uint64_t age = 0; sp != RVP_UNKNOWN && (creation = creation_at(tasks, age)); age++)
-    if (creation->lowest_sp <= sp && sp <= creation->highest_sp) return *creation;
-  /* Zephyr adds its reserved bytes to the size that it was given. */
-  struct rvp_creation nearest = {RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN, RVP_UNKNOWN};
-  uint64_t distance = MOST_RESERVED;
-  for (uint64_t age = 0; sp != RVP_UNKNOWN && (creation = creation_at(tasks, age)); age++) {
-    if (creation->handle == RVP_UNKNOWN || sp - creation->highest_sp >= distance) continue;
-    nearest = *creation;
-    distance = sp - creation->highest_sp;
-  }
-  return nearest;
+    if (creation->lowest_sp <= sp && sp <= creation->highest_sp) return creation;
+  return NULL;
+}
+
+static uint32_t lasting_entry(const struct rvp_task_counts *task) {
+  return task->owns_stack ? RVP_NONE : task->entry;
 }
 
 /* Adds it only if `may_add`. RVP_NONE if it is not there. */
 static uint32_t find(struct rvp_counters *counters, struct rvp_task_counts task, bool may_add) {
   struct rvp_table *rows = &counters->tasks->rows;
-  uint32_t hash = rvp_hash(rvp_pair(task.entry, task.root), task.start_sp ^ task.first_name << 1);
+  uint32_t hash = rvp_hash(rvp_pair(lasting_entry(&task), task.root), task.start_sp ^ task.first_name << 1);
   RVP_EACH_CANDIDATE(index, rows, hash) {
     const struct rvp_task_counts *known = rvp_task_at(counters, index);
-    if (known->entry == task.entry && known->root == task.root &&
+    if (lasting_entry(known) == lasting_entry(&task) && known->root == task.root &&
         known->start_sp == task.start_sp && known->first_name == task.first_name &&
         known->thread_number == task.thread_number && known->first_program == task.first_program)
       return index;
@@ -64,16 +61,28 @@ static uint32_t find_others(struct rvp_counters *counters, uint32_t entry) {
   return find(counters, others, true);
 }
 
-uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp) {
-  struct rvp_creation creation = creation_of(counters->tasks, sp);
+uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp,
+                            bool *has_started_before) {
+  struct rvp_creation *creation = creation_of(counters->tasks, sp);
+  *has_started_before = creation && creation->task != RVP_NONE;
+  if (*has_started_before) {
+    struct rvp_task_counts *known = rvp_task_at(counters, creation->task);
+    if (known->owns_stack) known->entry = entry;
+    return creation->task;
+  }
+  uint64_t handle = creation ? creation->handle : RVP_UNKNOWN;
   struct rvp_task_counts task = {.entry = entry,
                                  .root = sp == RVP_UNKNOWN ? counters->hart->root : 0,
                                  .start_sp = sp,
-                                 .first_name = creation.name,
-                                 .first_program = RVP_NONE};
+                                 .first_name = creation ? creation->name : RVP_UNKNOWN,
+                                 .first_program = RVP_NONE,
+                                 .owns_stack = handle != RVP_UNKNOWN};
   uint32_t index = find(counters, task, has_room(counters));
-  if (index == RVP_NONE) return find_others(counters, entry);
-  rvp_task_at(counters, index)->handle = creation.handle;
+  if (index == RVP_NONE)
+    index = find_others(counters, entry);
+  else
+    rvp_task_at(counters, index)->handle = handle;
+  if (creation && task.owns_stack) creation->task = index;
   return index;
 }
 
@@ -130,9 +139,12 @@ void rvp_tasks_note_kernel_call(struct rvp_counters *counters, const struct rvp_
     for (uint32_t i = 0; handle != RVP_UNKNOWN && i < tasks->rows.count; i++)
       if (rvp_task_at(counters, i)->handle == handle)
         rvp_task_at(counters, i)->handle = RVP_UNKNOWN;
-    tasks->creations[tasks->creation_count++ % tasks->limit] =
-        call->stack_top ? (struct rvp_creation){name, handle, top - BELOW_TOP, top + ABOVE_TOP}
-                        : (struct rvp_creation){name, handle, base + 1, base + size};
+    struct rvp_creation made = {name, handle, top - BELOW_TOP, top + ABOVE_TOP, RVP_NONE};
+    if (base != RVP_UNKNOWN) {
+      made.lowest_sp = base + 1;
+      made.highest_sp = call->stack_top ? top : base + size;
+    }
+    tasks->creations[tasks->creation_count++ % tasks->limit] = made;
   } else if (call->name && handle != RVP_UNKNOWN) {
     rename_task(counters, handle, name);
   }

@@ -1,5 +1,6 @@
 /* Tells tasks apart, and counts for each. A task is its entry, the sp that it starts with, and the
- * name that it was created with. So one that is deleted and created again keeps its row. A
+ * name that it was created with. So one that is deleted and created again keeps its row. A Zephyr thread starts in a stub, again in its entry, and again if it enters user
+ * mode: all of that is one task, whose entry is the latest. A
  * process's thread is its entry, its program and its number, so all runs of one program share their
  * rows. */
 #pragma once
@@ -7,7 +8,6 @@
 
 struct rvp_task_counts {
   struct rvp_row row;
-  uint32_t entry;
   uint32_t root;          /* Its hart's if `start_sp` is not known, as at a reset; else 0. */
   uint64_t start_sp;      /* This and the next four may be RVP_UNKNOWN. */
   uint64_t first_name;    /* The address of its name, at its start. */
@@ -17,7 +17,9 @@ struct rvp_task_counts {
   uint32_t program; /* For a dynamic loader, the only program that it has loaded; else that. */
   uint32_t other_threads; /* The row of `threads` for those that found no room, plus one. */
   bool has_loaded;
-  /* The thread that streams the history reads these three while they may change. */
+  bool owns_stack; /* Whatever starts on its stack is this task, so its entry may change. */
+  /* The thread that streams the history reads these four while they may change. */
+  _Atomic uint32_t entry;
   _Atomic uint32_t function;      /* A kernel thread's own, or RVP_NONE. */
   _Atomic uint64_t name;          /* The address of its name now. */
   _Atomic uint64_t stack_address; /* The first that it used. */
@@ -30,6 +32,7 @@ struct rvp_task_counts {
 struct rvp_creation {
   uint64_t name, handle;
   uint64_t lowest_sp, highest_sp; /* That it may start with. */
+  uint32_t task;                  /* Its row once it has started, if it has a handle; or RVP_NONE. */
 };
 
 struct rvp_task_table {
@@ -40,8 +43,9 @@ struct rvp_task_table {
   uint64_t *pending_names; /* For each stack: the name of the task that it is creating, or 0. */
 };
 
-/* The row of a task that starts. */
-uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp);
+/* The row of a task that starts, or that only goes on from another entry. */
+uint32_t rvp_tasks_identify(struct rvp_counters *counters, uint32_t entry, uint64_t sp,
+                            bool *has_started_before);
 
 /* The same for a process's thread. */
 uint32_t rvp_tasks_identify_thread(struct rvp_counters *counters, uint32_t entry, uint32_t program,

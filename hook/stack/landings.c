@@ -152,7 +152,9 @@ static void land_with_sp(struct rvp_rules *rules, uint32_t call_site, const stru
   if (has_loaded_sp && RVP_RULE("longjmp to a task") &&
       resume(rules, called_from_here, to, by_trap_return))
     return;
-  if (to->pc == hart->top->return_address && RVP_RULE("return with another sp")) {
+  /* A new task may begin at the exit of the handler that switches to it, as in Zephyr. */
+  bool is_first_run = at_entry && has_loaded_sp && hart->stack->traps;
+  if (to->pc == hart->top->return_address && !is_first_run && RVP_RULE("return with another sp")) {
     rvp_pop_to(rules, rvp_chain_start(rules->hart), RVP_COMPLETED);
     rvp_calls_resume(rules, to);
     return;

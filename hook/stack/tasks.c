@@ -90,7 +90,9 @@ static void park(struct rvp_rules *rules, bool by_trap_return) {
   struct rvp_stack *stack = rules->hart->stack;
   choose_wait(rules, stack, by_trap_return);
   uint64_t sp = stack->wait_sp;
-  if (sp == RVP_UNKNOWN && (stack->entry == RVP_NONE || !rules->has_sp ||
+  /* Such code only unpacks a task's first frame, and has none of its own to come back to. */
+  bool is_stub = by_trap_return && stack->frames->sp != RVP_UNKNOWN && stack->used <= 0;
+  if (sp == RVP_UNKNOWN && (stack->entry == RVP_NONE || !rules->has_sp || is_stub ||
                             rules->codes->facts[stack->entry].is_scheduler)) {
     rvp_end_task(rules, stack);
     return;
