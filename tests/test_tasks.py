@@ -81,8 +81,10 @@ def test_a_thread_that_starts_in_a_handlers_exit_is_one_task(timed):
     assert [task["resumes"] for task in tasks.values()] == [43, 2, 2, 0]
     assert not any(task["is_idle"] for task in tasks.values())
     assert {tasks[name]["entry"] for name in ("alpha", "beta", "brief")} == {"thread_entry"}
-    # The exit and its call, the entry, the thread's own, and the handler up to the switch's return.
-    assert tasks["brief"]["cost"]["instructions"] == 40 * (8 + 3 + 1 + 9 + 6)
+    # The exit with its call, the entry, the thread's own, the handler, and the switch.
+    assert tasks["brief"]["cost"]["instructions"] == 40 * (8 + 3 + 1 + 17 + 6)
+    # The entry's frame, the trap's, and what the handler takes when back from its own stack.
+    assert tasks["alpha"]["peak_stack"] == 16 + 16 + 32
     assert profile.folded["thread_entry;run_alpha;[ecall];handler;handler_exit;protect"] == 3 + 2
     assert not profile.warnings
 

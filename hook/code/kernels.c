@@ -30,7 +30,10 @@ static const struct rvp_kernel_call calls[] = {
  * the symbol is the name. Its start-up code borrows the stack that interrupts use later. */
 static const struct {
   const char *prefix, *name;
-} stacks[] = {{"_k_thread_stack_", NULL}, {"z_main_stack", "main"}, {"z_idle_stacks", "idle"}, {"z_interrupt_stacks", "boot"}};
+} stacks[] = {{"_k_thread_stack_", NULL},
+              {"z_main_stack", "main"},
+              {"z_idle_stacks", "idle"},
+              {"z_interrupt_stacks", "boot"}};
 
 static const char *const idlers[] = {"prvIdleTask",          "prvPassiveIdleTask",
                                      "rt_thread_idle_entry", "idle_thread_entry",

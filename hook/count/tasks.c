@@ -25,7 +25,8 @@ static uint32_t lasting_entry(const struct rvp_task_counts *task) {
 /* Adds it only if `may_add`. RVP_NONE if it is not there. */
 static uint32_t find(struct rvp_counters *counters, struct rvp_task_counts task, bool may_add) {
   struct rvp_table *rows = &counters->tasks->rows;
-  uint32_t hash = rvp_hash(rvp_pair(lasting_entry(&task), task.root), task.start_sp ^ task.first_name << 1);
+  uint32_t hash =
+      rvp_hash(rvp_pair(lasting_entry(&task), task.root), task.start_sp ^ task.first_name << 1);
   RVP_EACH_CANDIDATE(index, rows, hash) {
     const struct rvp_task_counts *known = rvp_task_at(counters, index);
     if (lasting_entry(known) == lasting_entry(&task) && known->root == task.root &&

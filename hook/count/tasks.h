@@ -1,8 +1,8 @@
 /* Tells tasks apart, and counts for each. A task is its entry, the sp that it starts with, and the
- * name that it was created with. So one that is deleted and created again keeps its row. A Zephyr thread starts in a stub, again in its entry, and again if it enters user
- * mode: all of that is one task, whose entry is the latest. A
- * process's thread is its entry, its program and its number, so all runs of one program share their
- * rows. */
+ * name that it was created with. So one that is deleted and created again keeps its row. A Zephyr
+ * thread starts in a stub, again in its entry, and again if it enters user mode: all of that is one
+ * task, whose entry is the latest. A process's thread is its entry, its program and its number, so
+ * all runs of one program share their rows. */
 #pragma once
 #include "count/counters.h"
 
@@ -32,7 +32,7 @@ struct rvp_task_counts {
 struct rvp_creation {
   uint64_t name, handle;
   uint64_t lowest_sp, highest_sp; /* That it may start with. */
-  uint32_t task;                  /* Its row once it has started, if it has a handle; or RVP_NONE. */
+  uint32_t task; /* Its row once it has started, if it has a handle; or RVP_NONE. */
 };
 
 struct rvp_task_table {

@@ -42,8 +42,7 @@ void rvp_report_open_frames(struct rvp_rules *rules, const struct rvp_stack *sta
 
 enum rvprof_status rvp_report_peak(struct rvp_rules *rules) {
   struct rvp_stack *stack = rules->hart->stack;
-  bool is_handlers_own = stack->traps && stack->segment != stack->task_segment;
-  if (!is_handlers_own)
+  if (!rvp_is_on_handler_stack(stack))
     rvp_tasks_note_peak(rules->counters, stack->peak = stack->used, rules->hart->x[RVP_SP]);
   return RVPROF_OK;
 }
@@ -110,7 +109,8 @@ struct rvp_frame *rvp_push(struct rvp_rules *rules, struct rvp_opening opening) 
   if (frame->is_shown) rvp_events_append(rules, stack, opening.event, stack->depth);
   rvp_open_frame(mover(rules), frame);
   if (entry.starts_task) stack->entry = opening.function;
-  if (entry.is_trap && stack->traps++ == 0) stack->task_segment = stack->segment;
+  if (entry.is_trap && stack->traps++ == 0)
+    stack->task_segment = stack->back_segment = stack->segment;
   return frame;
 }
 

@@ -48,10 +48,20 @@ static bool may_load_on(const struct rvp_hart_state *hart, const struct rvp_inst
 }
 
 /* sp points into another stack. For a handler, that may be the one that it interrupted again. */
-static void change_stack(struct rvp_hart_state *hart) {
+static void change_stack(struct rvp_hart_state *hart, uint64_t before) {
   struct rvp_stack *stack = hart->stack;
+  bool was_away = rvp_is_on_handler_stack(stack);
   stack->segment++;
   if (!stack->traps) return;
+  stack->back_segment = stack->task_segment;
+  if (!was_away) {
+    stack->left_sp = before;
+    stack->left_used = stack->used;
+  }
+  if (stack->left_sp == hart->x[RVP_SP] && stack->left_sp != RVP_UNKNOWN) {
+    stack->back_segment = stack->segment;
+    stack->used = stack->left_used;
+  }
   struct rvp_frame *trap = &stack->frames[rvp_innermost_trap(stack)];
   int64_t deepest = 0;
   for (const struct rvp_frame *frame = trap; frame <= hart->top; frame++)
@@ -85,7 +95,7 @@ static void load_sp(struct rvp_rules *rules, const struct rvp_code *code, uint64
                before <= sp && sp <= hart->top->sp))) {
     grow(rules, rvp_sp_growth(before, sp));
   } else {
-    change_stack(hart);
+    change_stack(hart, before);
     stack->has_low_half = false;
     stack->is_loading_sp = may_load_on(hart, &code->instruction);
   }

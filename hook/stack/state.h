@@ -84,6 +84,12 @@ struct rvp_stack {
   bool is_loading_sp;    /* What is next added to sp may be part of its new value. */
   bool has_low_half;     /* The addi of that `la sp` has run, so only a step up still is. */
 
+  /* Where a handler left its task's stack, and the segment that began when it loaded that sp again.
+   * Until then that is `task_segment`. */
+  uint64_t left_sp;
+  int64_t left_used;
+  uint32_t back_segment;
+
   /* While it is parked, it expects to go on in frames[wait_depth - 1], with this sp. */
   uint64_t wait_sp;
   uint64_t wait_root; /* The space that it goes on in, or 0 for the global one. */
@@ -216,6 +222,12 @@ static inline bool rvp_may_equal(uint64_t a, uint64_t b) {
 /* How far sp moved down. RV32 values are zero-extended, and a stack may start at 2^32. */
 static inline int64_t rvp_sp_growth(uint64_t before, uint64_t after) {
   return (before | after) >> 32 ? (int64_t)(before - after) : (int32_t)(before - after);
+}
+
+/* Whether a handler runs on another stack than its task's. */
+static inline bool rvp_is_on_handler_stack(const struct rvp_stack *stack) {
+  return stack->traps && stack->segment != stack->task_segment &&
+         stack->segment != stack->back_segment;
 }
 
 /* A chain is a frame and the tail calls above it. This is the first frame of the top one. */

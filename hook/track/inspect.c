@@ -44,7 +44,7 @@ static void note_stack(struct rvp_tracker *tracker, uint64_t lowest) {
   const struct rvp_hart_state *hart = &tracker->hart->state;
   const struct rvp_stack *stack = hart->stack;
   if (rvp_data_stack_holds(tracker->inspection.data, tracker->hart->counts.stack->task, lowest) ||
-      !rvp_registers_can_step(hart) || (stack->traps && stack->segment != stack->task_segment))
+      !rvp_registers_can_step(hart) || rvp_is_on_handler_stack(stack))
     return;
   uint64_t top = hart->x[RVP_SP] + (uint64_t)stack->used;
   if (lowest < top) rvp_data_note_stack(tracker->inspection.data, lowest, top);
