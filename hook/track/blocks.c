@@ -202,12 +202,11 @@ __attribute__((noinline)) static enum rvprof_status expand(struct rvp_tracker *t
   return RVPROF_OK;
 }
 
-/* The site's run, if the block begins with it and it can be counted whole now; else NULL. */
+/* The run, if the block begins with it and it can be counted whole now; else NULL. */
 static RVP_ALWAYS_INLINE struct rvp_run *whole_run(const struct rvp_tracker *tracker,
                                                    const struct rvp_tracked_hart *hart,
-                                                   const struct rvp_site *site,
+                                                   struct rvp_run *run,
                                                    const struct rvprof_block *block) {
-  struct rvp_run *run = run_at(tracker, site->run);
   if (RVP_UNLIKELY(run->length > block->length || !run_matches(run, block->code) ||
                    tracker->retired + run->instructions > tracker->next_check))
     return NULL;
@@ -253,14 +252,24 @@ __attribute__((noinline)) static enum rvprof_status count_after_moves(struct rvp
   return count(tracker, hart, run, block);
 }
 
+/* A site gets its run after the way to it is learnt, so a destination may still lack that. */
+__attribute__((noinline)) static enum rvprof_status
+note_run(struct rvp_tracker *tracker, struct rvprof_block *block, struct rvp_destination *to) {
+  struct rvp_run *run = run_at(tracker, to->site->run);
+  if (to->run == run) return expand(tracker, block);
+  to->run = run;
+  return rvp_retire_block(tracker, block);
+}
+
 static RVP_ALWAYS_INLINE enum rvprof_status
 by_guard(struct rvp_tracker *tracker, struct rvprof_block *block, struct rvp_tracked_hart *hart,
          const struct rvp_link *link, enum rvp_transfer transfer, bool has_history,
          bool is_simple) {
   struct rvp_mover on = rvp_mover_of(tracker, hart, has_history);
   const struct rvp_destination *to = rvp_shortcut_guard(on, link, transfer, is_simple, block->pc);
-  struct rvp_run *run = to ? whole_run(tracker, hart, to->site, block) : NULL;
-  if (RVP_UNLIKELY(!run)) return expand(tracker, block);
+  if (RVP_UNLIKELY(!to)) return expand(tracker, block);
+  struct rvp_run *run = whole_run(tracker, hart, to->run, block);
+  if (RVP_UNLIKELY(!run)) return note_run(tracker, block, (struct rvp_destination *)to);
   to->passes->count++;
   rvp_shortcut_take(on, link, transfer, is_simple);
   return count_after_moves(tracker, block, hart, run);
@@ -288,7 +297,7 @@ __attribute__((noinline)) static enum rvprof_status by_next(struct rvp_tracker *
                                                             struct rvprof_block *block,
                                                             struct rvp_tracked_hart *hart,
                                                             const struct rvp_site *next) {
-  struct rvp_run *run = whole_run(tracker, hart, next, block);
+  struct rvp_run *run = whole_run(tracker, hart, run_at(tracker, next->run), block);
   return run ? count(tracker, hart, run, block) : expand(tracker, block);
 }
 
@@ -300,7 +309,9 @@ static enum rvprof_status (*const by_way[])(struct rvp_tracker *, struct rvprof_
                                             struct rvp_tracked_hart *, const struct rvp_link *) = {
     RVP_EACH_TRANSFER(RVP_BY_LINK_ROW, by_link)};
 
-static enum rvprof_status retire_unusual(struct rvp_tracker *tracker, struct rvprof_block *block) {
+/* Out of line, so that the usual block needs no stack frame. */
+__attribute__((noinline)) static enum rvprof_status retire_unusual(struct rvp_tracker *tracker,
+                                                                   struct rvprof_block *block) {
   bool is_at_home = block->flags & RVP_AT_HOME;
   if (tracker->codes.spaces.translates && !is_at_home) return rvp_take_block(tracker, block);
   if (!tracker->inspection.is_due || tracker->inspection.block) return expand(tracker, block);

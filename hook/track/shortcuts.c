@@ -109,11 +109,11 @@ void rvp_shortcuts_learn(struct rvp_tracker *tracker, struct rvp_site *previous,
           : rvp_link_followers[link->way];
   if (transfer == RVP_TRANSFER_RETURN) {
     struct rvp_link *call = hart->state.top[1].link; /* That frame was just popped. */
-    if (call) call->returned = (struct rvp_destination){site, passes};
+    if (call) call->returned = (struct rvp_destination){site, passes, tracker->runs.rows};
     return;
   }
   const struct rvp_code *jump = rvp_code_at(&tracker->codes, previous->code);
-  link->target = (struct rvp_destination){site, passes};
+  link->target = (struct rvp_destination){site, passes, tracker->runs.rows};
   link->jump = jump->target == site->pc || always_stays(jump, to) ? NULL : jump;
   if (!has_pushed) return;
   if (transfer == RVP_TRANSFER_CALL) pushed->link = link;

@@ -16,6 +16,8 @@ enum { RVP_NO_LINK, RVP_RETURN_LINK, RVP_SHARED_LINKS };
 struct rvp_destination {
   struct rvp_site *site;
   struct rvp_passes *passes;
+  struct rvp_run
+      *run; /* The site's, or row 0. Each block waits for it, and this is one load less. */
 };
 
 /* Retires a usual record, by the latest site's link if that holds. */
