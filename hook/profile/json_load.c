@@ -12,7 +12,7 @@
 #include "profile/ending.h"
 #include "profile/history.h"
 #include "profile/json.h"
-#include "profile/json_fields.h"
+#include "profile/json_rows.h"
 #include "profile/lookup.h"
 #include "profile/rows.h"
 #include "profile/short_names.h"
@@ -28,10 +28,6 @@ struct loader {
   uint32_t file_count;
   uint32_t *line_holders; /* For each line, the function that its code is in. */
 };
-
-/* Adds the item that a row was read into, unless reading it failed. */
-#define KEEP(reader, items, count, item)                                                           \
-  (!(reader)->failed && rvp_read_had_memory(reader, RVP_APPEND(items, count, item)))
 
 static void read_counter(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
@@ -49,112 +45,11 @@ static void read_warning(struct loader *loader, const cJSON *row) {
   struct rvp_warning warning = {rvp_read_text(reader, (struct rvp_field){row, "the warning"}),
                                 rvp_doubt_of(rvp_profile_text(reader->profile, "uncoded"), 1)};
   (void)rvp_read_had_memory(reader, warning.doubt.code);
-  (void)KEEP(reader, reader->profile->warnings, reader->profile->warning_count, &warning);
-}
-
-/* Release 1 had none. */
-static struct rvp_stamp read_stamp(struct rvp_json_reader *reader, struct rvp_field field) {
-  bool is_known = field.item && !cJSON_IsNull(field.item);
-  return (struct rvp_stamp){is_known, is_known ? rvp_read_count(reader, field) : 0};
-}
-
-static void read_latency(struct rvp_json_reader *reader, const cJSON *row,
-                         struct rvp_latency *latency) {
-  latency->count = rvp_read_count(reader, rvp_field_of(row, "completed_calls"));
-  latency->sum = rvp_read_count(reader, rvp_field_of(row, "latency_sum"));
-  latency->min = rvp_read_count_if(reader, latency->count, rvp_field_of(row, "min_latency"));
-  latency->max = rvp_read_count_if(reader, latency->count, rvp_field_of(row, "max_latency"));
-  (void)rvp_read_check(reader, latency->min <= latency->max, "min_latency", "exceeds max_latency");
-  latency->max_at = read_stamp(reader, rvp_field_of(row, "max_latency_at"));
-  struct rvp_field packed = rvp_field_of(row, "latency_buckets");
-  uint64_t group[2], unseen = latency->count;
-  uint32_t least = 0;
-  for (const char *rest = NULL; rvp_read_group(reader, packed, &rest, group, 2);) {
-    struct rvp_latency_bucket bucket = {rvp_latency_bucket(group[0]), group[1]};
-    bool valid = bucket.index >= least && rvp_latency_bucket_start(bucket.index) == group[0];
-    (void)rvp_read_check(reader, valid, packed.name, "are not rising starts of buckets");
-    (void)rvp_read_check(reader, bucket.count <= unseen, packed.name, "exceed completed_calls");
-    (void)KEEP(reader, latency->buckets, latency->bucket_count, &bucket);
-    least = bucket.index + 1;
-    unseen -= bucket.count;
-  }
-  (void)rvp_read_check(reader, !unseen, packed.name, "do not sum to completed_calls");
-}
-
-static void read_field(struct rvp_json_reader *reader, const cJSON *object, enum rvp_section_id id,
-                       const struct rvp_stored_field *field, void *row) {
-  const char *name =
-      field->type == RVP_AS_INDEX && field->target == RVP_FUNCTIONS ? "function" : field->name;
-  struct rvp_field given =
-      field->place ? rvp_field_at(object, field->place - 1, name) : rvp_field_of(object, name);
-  uint32_t targets = *rvp_row_count(reader->profile, field->target) - (field->target == id);
-  bool is_none = field->presence == RVP_IF_SET
-                     ? !given.item
-                     : field->presence == RVP_OR_NONE && cJSON_IsNull(given.item);
-  void *at = rvp_member_at(row, field->offset);
-  uint64_t number = 0;
-  switch (field->type) {
-  case RVP_AS_COUNT:
-    number = rvp_read_count_if(reader, rvp_field_is_known(reader->profile, field), given);
-    break;
-  case RVP_AS_ADDRESS:
-    if (is_none && field->presence == RVP_IF_SET) break;
-    number = is_none ? RVP_NO_ADDRESS : rvp_read_hexadecimal(reader, given);
-    break;
-  case RVP_AS_INDEX: number = is_none ? RVP_NONE : rvp_read_index(reader, given, targets); break;
-  case RVP_AS_CHOICE:
-    number = rvp_read_choice(reader, given, field->choices, field->choice_count);
-    break;
-  case RVP_AS_FLAG:
-    number = cJSON_IsTrue(given.item) != 0;
-    (void)rvp_read_check(reader, field->presence == RVP_IF_SET || cJSON_IsBool(given.item),
-                         given.name, "is not true or false");
-    break;
-  case RVP_AS_TEXT:
-  case RVP_AS_PATH:
-    *(const char **)at =
-        is_none ? rvp_profile_text(reader->profile, "") : rvp_read_text(reader, given);
-    (void)rvp_read_had_memory(reader, *(const char **)at);
-    return;
-  case RVP_AS_COST: rvp_read_cost(reader, given, at); return;
-  case RVP_AS_STAMP: *(struct rvp_stamp *)at = read_stamp(reader, given); return;
-  case RVP_AS_LATENCY: read_latency(reader, object, at); return;
-  case RVP_AS_STACK:
-    (void)rvp_read_check(reader, cJSON_IsArray(given.item), given.name, "is not a list");
-    cJSON_ArrayForEach(object, given.item) {
-      uint32_t index = rvp_read_index(reader, rvp_field_of(object, "function"), targets);
-      (void)KEEP(reader, *(uint32_t **)at, *(uint32_t *)rvp_member_at(row, field->length_offset),
-                 &index);
-    }
-    return;
-  }
-  rvp_set_number(row, field, number);
-  (void)rvp_read_check(reader, rvp_number_at(row, field) == number, given.name, "is too large");
-}
-
-/* Adds a row, but for a doubt, which completes its warning. Even a row that fails goes to the
- * profile, which frees what it owns; the result is then NULL. */
-static void *read_row(struct rvp_json_reader *reader, enum rvp_section_id id, uint32_t index,
-                      const cJSON *object) {
-  const struct rvp_section *section = &rvp_sections[id];
-  if (index == *rvp_row_count(reader->profile, id) &&
-      !rvp_read_had_memory(reader, rvp_append_row(reader->profile, id)))
-    return NULL;
-  char *row = rvp_row_at(reader->profile, id, index);
-  const char *last_key = NULL;
-  for (const struct rvp_stored_field *field = section->fields; field->size; field++) {
-    if (field->name) read_field(reader, object, id, field, row);
-    if (field->merge == RVP_KEY) last_key = field->name;
-  }
-  bool rises =
-      !section->is_sorted || !index || rvp_compare_rows(id, row - section->row_size, row) < 0;
-  (void)rvp_read_check(reader, rises, last_key, "is out of sequence");
-  if (section->check) section->check(reader, row);
-  return reader->failed ? NULL : row;
+  (void)RVP_KEEP(reader, reader->profile->warnings, reader->profile->warning_count, &warning);
 }
 
 static void read_declared_row(struct loader *loader, const cJSON *object) {
-  (void)read_row(&loader->reader, loader->section, loader->reader.row, object);
+  (void)rvp_read_row(&loader->reader, loader->section, loader->reader.row, object);
 }
 
 static void read_function_costs(struct loader *loader, const cJSON *row,
@@ -189,7 +84,7 @@ static void read_function(struct loader *loader, const cJSON *row) {
   struct rvp_profile *profile = reader->profile;
   uint32_t id = rvp_read_count32(reader, rvp_field_of(row, "id"));
   (void)rvp_read_check(reader, id == profile->function_count, "id", "is out of sequence");
-  struct rvp_function *function = read_row(reader, RVP_FUNCTIONS, profile->function_count, row);
+  struct rvp_function *function = rvp_read_row(reader, RVP_FUNCTIONS, profile->function_count, row);
   if (!function) return;
   function->kind = loader->kind;
   function->name = rvp_read_text(reader, rvp_field_of(row, "name"));
@@ -206,16 +101,17 @@ static void read_function(struct loader *loader, const cJSON *row) {
   (void)rvp_read_check(reader, function->primitive_calls <= function->calls, "primitive_calls",
                        "exceeds calls");
   read_function_costs(loader, row, function);
-  struct rvp_stamp elapsed = read_stamp(reader, rvp_field_of(row, "max_elapsed"));
+  struct rvp_stamp elapsed = rvp_read_stamp(reader, rvp_field_of(row, "max_elapsed"));
   function->max_elapsed = elapsed.moment;
-  function->max_elapsed_at = read_stamp(reader, rvp_field_of(row, "max_elapsed_at"));
-  function->max_interrupts_off = read_stamp(reader, rvp_field_of(row, "max_interrupts_off")).moment;
+  function->max_elapsed_at = rvp_read_stamp(reader, rvp_field_of(row, "max_elapsed_at"));
+  function->max_interrupts_off =
+      rvp_read_stamp(reader, rvp_field_of(row, "max_interrupts_off")).moment;
   if (function->latency.count && !elapsed.is_known) profile->has_elapsed = false;
 }
 
 static void read_event(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_history_event *event = read_row(reader, RVP_HISTORY, reader->row, row);
+  struct rvp_history_event *event = rvp_read_row(reader, RVP_HISTORY, reader->row, row);
   if (event)
     event->kind = (enum rvp_event_kind)rvp_read_choice(reader, rvp_field_at(row, 1, "kind"),
                                                        rvp_event_names, RVP_EVENT_KINDS);
@@ -223,7 +119,7 @@ static void read_event(struct loader *loader, const cJSON *row) {
 
 static void read_file_name(struct loader *loader, const cJSON *row) {
   const char *file = rvp_read_text(&loader->reader, (struct rvp_field){row, "the path"});
-  (void)KEEP(&loader->reader, loader->files, loader->file_count, &file);
+  (void)RVP_KEEP(&loader->reader, loader->files, loader->file_count, &file);
 }
 
 static void read_line(struct loader *loader, const cJSON *row) {
@@ -231,7 +127,7 @@ static void read_line(struct loader *loader, const cJSON *row) {
   struct rvp_profile *profile = reader->profile;
   uint32_t count = profile->line_count;
   uint32_t file = rvp_read_index(reader, rvp_field_at(row, 0, "file"), loader->file_count);
-  struct rvp_line *line = read_row(reader, RVP_LINES, count, row);
+  struct rvp_line *line = rvp_read_row(reader, RVP_LINES, count, row);
   if (!line) return;
   line->file = loader->files[file];
   bool outermost = line->outer == RVP_NONE;
@@ -239,12 +135,12 @@ static void read_line(struct loader *loader, const cJSON *row) {
       profile->functions[line->function].kind != (outermost ? RVP_INLINED : RVP_OUT_OF_LINE);
   (void)rvp_read_check(reader, fits, "function", "is of the wrong kind");
   uint32_t holder = outermost ? line->function : loader->line_holders[line->outer];
-  (void)KEEP(reader, loader->line_holders, count, &holder);
+  (void)RVP_KEEP(reader, loader->line_holders, count, &holder);
 }
 
 static void read_location(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
-  struct rvp_location *location = read_row(reader, RVP_LOCATIONS, reader->row, row);
+  struct rvp_location *location = rvp_read_row(reader, RVP_LOCATIONS, reader->row, row);
   if (!location) return;
   location->instruction_class = (enum rvp_class)rvp_read_choice(
       reader, rvp_field_at(row, 3, "class"), rvp_class_names, RVP_CLASS_COUNT);
@@ -273,7 +169,7 @@ static void read_samples(struct loader *loader, struct rvp_field packed, uint32_
 static void read_context(struct loader *loader, const cJSON *row) {
   struct rvp_json_reader *reader = &loader->reader;
   struct rvp_profile *profile = reader->profile;
-  struct rvp_context *context = read_row(reader, RVP_CONTEXTS, reader->row, row);
+  struct rvp_context *context = rvp_read_row(reader, RVP_CONTEXTS, reader->row, row);
   if (!context) return;
   context->task = RVP_NONE;
   const struct rvp_context *parent =
@@ -350,7 +246,7 @@ static void read_labels(struct loader *loader) {
       struct rvp_label label = {rvp_profile_text(reader->profile, item->string),
                                 rvp_read_text(reader, (struct rvp_field){item, "a label"})};
       (void)rvp_read_had_memory(reader, label.key);
-      (void)KEEP(reader, reader->profile->labels, reader->profile->label_count, &label);
+      (void)RVP_KEEP(reader, reader->profile->labels, reader->profile->label_count, &label);
     }
   }
   cJSON_Delete(labels);
