@@ -94,6 +94,18 @@ def test_unretired_events_show_in_every_report(programs, visit, tmp_path):
     assert unretired(json.loads(focused)) == {}
 
 
+def test_no_unretired_events_are_a_figure_too(programs, visit, tmp_path):
+    old, new = (loop_with_squashes(programs, tmp_path / str(n), n) for n in (3, 0))
+    programs.rvprof("check", new.folder, "--budget=[unretired]:misses<=0")
+    programs.rvprof(
+        "check", new.folder, "--budget=[unretired]:misses<=0", "--focus=0x2000", status=1
+    )
+    difference = programs.rvprof("diff", old.folder, new.folder).stdout.decode()
+    assert re.search(r"150 +0 +-150 +\S+ +\[unretired\]:misses", difference)
+    assert b"never retired" not in programs.rvprof("top", new.folder).stdout
+    assert "never retired" not in visit(new.folder / "profile.html").locator("#cards").inner_text()
+
+
 def test_harts_and_pauses_keep_their_events_apart(programs, tmp_path):
     with made_up_run(programs, tmp_path, "counters=misses") as made_up:
         raise_at(made_up, 0x1000, amount=1, hart=1)
@@ -108,7 +120,7 @@ def test_harts_and_pauses_keep_their_events_apart(programs, tmp_path):
         made_up.record.hart, made_up.record.pc = 1, 0x1000
     profile = Output(tmp_path).json
     assert [hart["cost"]["misses"] for hart in profile["harts"]] == [10, 1]
-    assert unretired(profile) == {}
+    assert unretired(profile) == {"misses": 0}
 
 
 def test_too_many_waiting_events_are_counted_apart_with_a_warning(programs, tmp_path):

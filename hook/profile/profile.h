@@ -337,7 +337,7 @@ struct rvp_profile {
   struct rvp_thread *threads;
   uint32_t thread_count;
 
-  struct rvp_unretired *unretired; /* Only of counters that have any. */
+  struct rvp_unretired *unretired; /* One for each counter, or none if that is not known. */
   uint32_t unretired_count;
 
   struct rvp_elf *elfs;

@@ -9,7 +9,7 @@ bool rvp_snapshot_unretired(const struct rvp_tracker *tracker, struct rvp_profil
   for (uint32_t metric = RVP_FIRST_COUNTER; metric < profile->metric_count; metric++) {
     struct rvp_unretired row = {profile->metric_names[metric],
                                 rvp_in_flight_unretired(table, metric)};
-    if (row.count && !RVP_APPEND(profile->unretired, profile->unretired_count, &row)) return false;
+    if (!RVP_APPEND(profile->unretired, profile->unretired_count, &row)) return false;
   }
   return !table || !table->overflows.count ||
          rvp_profile_warn(

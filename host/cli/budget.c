@@ -353,7 +353,8 @@ static const char *absence_of(const char *subject, const struct rvp_profile *pro
     return profile->has_data ? "no such data was touched"
                              : "it has no data; each run needs --data for that";
   if (is_like(subject, "\\[hart *]")) return "the profile has no such hart";
-  return strcmp(subject, "[unretired]") == 0 ? "it has no events that never retired" : NULL;
+  if (strcmp(subject, "[unretired]") != 0) return NULL;
+  return "it has no events that never retired, since it has no counter or was filtered";
 }
 
 static bool judge_subject(const struct rvp_budget *budget, struct rvp_audit *audit,

@@ -48,6 +48,6 @@ function runNote({ harts, runs }) {
 function counterNote({ json, metrics, totals }, metric) {
   if (!json.counters.includes(metrics[metric]) || !totals[0]) return "";
   const rate = `${formatMean((1000 * totals[metric]) / totals[0])} per 1,000 instr.`;
-  const unretired = json.unretired_events?.find(({ counter }) => counter === metrics[metric]);
-  return unretired ? [rate, element("br"), `+${formatCount(unretired.count)} never retired`] : rate;
+  const count = json.unretired_events?.find(({ counter }) => counter === metrics[metric])?.count;
+  return count ? [rate, element("br"), `+${formatCount(count)} never retired`] : rate;
 }
