@@ -27,9 +27,14 @@ foreach(variant plain sanitized)
     add_test(NAME ${name}_${variant} COMMAND ${name}_${variant})
   endforeach()
 endforeach()
+set_tests_properties(test_wild_programs_sanitized test_properties_sanitized PROPERTIES LABELS slow)
 
-add_subdirectory(faults)
-add_subdirectory(threads)
+# Only slow tests run these, and they are a third of the build.
+add_subdirectory(faults EXCLUDE_FROM_ALL)
+add_subdirectory(threads EXCLUDE_FROM_ALL)
+add_custom_target(slow_test_programs)
+add_dependencies(slow_test_programs faults rvprof-live-breakable live_tsan models_tsan)
+
 add_subdirectory(fuzz)
 
 # These let Python tests question hook/image and hook/isa, under the sanitizers.

@@ -142,6 +142,7 @@ def test_cocotb_on_verilator_equals_icarus(installed, conda_verilator, tmp_path)
         assert verilator[test].json == icarus[test].json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["tool", "flow"])
 def test_fusesoc(installed, elf, tmp_path, target):
     for name in "board.sv", "picorv32_testbench.sv", "main.cpp", "memory.cpp", "memory.h":
@@ -160,6 +161,7 @@ def test_fusesoc(installed, elf, tmp_path, target):
     assert Output(tmp_path / "out").functions["on_irq"]["calls"] == 3
 
 
+@pytest.mark.slow
 def test_the_manuals_link_line_with_condas_own_compiler(installed, conda_verilator, tmp_path):
     command = documented("Verilator").splitlines()[:-1]
     usual = f"--cc --exe --build --savable -Wno-lint --top-module farm {SOURCES_OF_FARM}"
@@ -185,6 +187,7 @@ def test_the_c_api_example(installed, tmp_path):
     assert f"\nfib={functions['fib']['calls']}\n" in printed
 
 
+@pytest.mark.slow
 def test_two_threads(cores, verilator, tmp_path):
     model = replay.build(cores, threads=2, verilator=verilator)
     records = [replay.Record(0x1000 + 4 * i, 0x13) for i in range(200)]

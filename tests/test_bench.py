@@ -3,6 +3,7 @@
 import os
 import sys
 
+import pytest
 from support import firmware
 from support.programs import run
 
@@ -14,6 +15,7 @@ def bench(programs, *arguments, status=0):
     return run(*command, env=environment, status=status)
 
 
+@pytest.mark.slow
 def test_prints_a_row_for_each_figure(programs, spike):
     names = "hook", "reader", "reader-l", "awk", "launch", "plugin"
     printed = bench(programs, *names).stdout.decode()
@@ -22,6 +24,7 @@ def test_prints_a_row_for_each_figure(programs, spike):
     assert all(float(row[header.index("Measured")].rstrip("x")) > 0 for row in rows)
 
 
+@pytest.mark.slow
 def test_the_rows_on_writing(programs, spike):
     printed = bench(programs, "writing", "recursion", "full-tables").stdout.decode()
     header, _, *rows = (line.split(" | ") for line in printed.splitlines() if line.startswith("|"))

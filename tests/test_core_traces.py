@@ -57,6 +57,7 @@ def test_each_function_gets_its_instructions_cycles_and_calls(programs, tmp_path
     assert output.warnings == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "form"),
     [(TRAPS, form) for form in WITH_REGISTERS]

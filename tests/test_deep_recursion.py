@@ -92,6 +92,7 @@ def test_cycles_collapse_and_invent_no_caller(programs, tmp_path, shape):
     assert len(output.json["contexts"]) == len(SHAPES[shape]) + 1
 
 
+@pytest.mark.slow
 def test_recursion_that_never_takes_the_same_way(programs, tmp_path):
     functions = random.Random(1).choices(range(1 << 60, (1 << 60) + 150 * 256, 256), k=40_000)
     expected = descend(programs, tmp_path, functions, work=0)
@@ -100,6 +101,7 @@ def test_recursion_that_never_takes_the_same_way(programs, tmp_path):
     assert folded_costs(output.folded) == pprof_costs(tmp_path) == expected
 
 
+@pytest.mark.slow
 def test_recursion_within_the_limits_is_spelt_out(programs, tmp_path):
     descend(programs, tmp_path, [0x10000] * 500, work=1)
     output = Output(tmp_path)

@@ -184,6 +184,7 @@ def test_the_disassembler_on_glibc(visit, core):
     assert wrong[:20] == [] and len(seen) > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("xlen", [32, 64])
 @pytest.mark.parametrize("compressed", ["dc", "_zca_zcb_zcmp_zcmt"])
 def test_the_disassembler_on_every_kind_of_word(visit, core, tmp_path, xlen, compressed):

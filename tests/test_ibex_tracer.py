@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from support.cores import SOURCES, Cores, build_firmware
 from support.programs import Output, run
 
@@ -12,6 +13,7 @@ def figures(output):
     return {name: [row[field] for field in FIELDS] for name, row in output.functions.items()}
 
 
+@pytest.mark.slow
 def test_the_tracers_log_gives_the_monitors_profile(programs, tmp_path):
     sources = SOURCES / "every_trap.c", SOURCES / "ibex_vectors.S"
     elf = build_firmware(tmp_path / "fw.elf", "ibex", *sources)

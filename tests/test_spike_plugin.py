@@ -368,6 +368,7 @@ def test_the_queue_under_thread_sanitizer(plugin, programs, tmp_path):
     assert Output(plugin.out).totals["instructions"] == 3_000_000
 
 
+@pytest.mark.slow
 def test_refuses_a_spike_that_it_was_not_built_for(plugin, programs):
     rebuild(plugin, programs.build / "librvprof.a", fitting=False)
     done = plugin.run(CALLS)
@@ -375,6 +376,7 @@ def test_refuses_a_spike_that_it_was_not_built_for(plugin, programs):
     assert done.stdout.startswith(b"result: 610 1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("headers", [None, "#error A Spike of another age"])
 def test_rvprof_builds_without_headers_that_fit(tmp_path, headers):
     for folder in ("bin", "include/riscv"):

@@ -33,6 +33,7 @@ def test_recorded_corpus(programs, tmp_path, name):
     assert programs.profile(tmp_path, elf, input=firmware.corpus_log(name)).warnings == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", PROGRAMS)
 @pytest.mark.parametrize("build", BUILDS)
 def test_compilers(programs, spike, tmp_path, build, program):

@@ -1,7 +1,10 @@
 """The threaded parts under ThreadSanitizer, which makes a race the exit status 66."""
 
+import pytest
 from support.live import ELF, log, log_lines
 from support.programs import Output, run
+
+pytestmark = pytest.mark.slow
 
 # Older runtimes cannot place their shadow memory under full address randomisation.
 FIXED_ADDRESSES = ["setarch", "-R"]
