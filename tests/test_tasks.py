@@ -89,6 +89,35 @@ def test_a_thread_that_starts_in_a_handlers_exit_is_one_task(timed):
     assert not profile.warnings
 
 
+def test_handlers_and_a_scheduler_that_share_a_stack(timed):
+    profile = timed.profile("system_stack.S", "--stop=board_exit")
+    tasks = rows(profile.json)
+    low, high, brief = (tasks[f"{name}_stack"] for name in ("low", "high", "brief"))
+    runs = [(task["starts"], task["resumes"]) for task in (low, high, brief)]
+    assert runs == [(1, 1), (1, 6), (6, 0)]
+    assert brief["cost"]["instructions"] == 6 * (3 + 7)  # Its entry's, and suspend's.
+    assert [task["peak_stack"] for task in (high, brief)] == [16 + 32 + 64, 32]
+    assert [cause["count"] for cause in profile.json["trap_causes"]] == [1 + 5 + 6]
+    assert profile.functions["schedule"]["calls"] == 1 + 1 + 6 + 6 + 1
+    assert profile.folded["run_high;suspend;schedule"] == 6 * 2
+    assert not profile.warnings
+
+
+def test_an_interrupt_in_a_switch_uses_the_next_tasks_stack(timed):
+    profile = timed.profile("interrupted_switch.S")
+    tasks = rows(profile.json)
+    assert [task["resumes"] for task in tasks.values()] == [4, 3]
+    assert tasks["fiber_stack"]["peak_stack"] == 48 + 32 + 64
+    assert tasks["_start#1"]["peak_stack"] < 32 + 64
+    assert profile.functions["switch_over"]["calls"] == 8 and not profile.warnings
+
+
+def test_a_helper_that_moves_a_handlers_stack_starts_no_task(timed):
+    profile = timed.profile("stack_helper.S")
+    assert list(rows(profile.json)) == ["_start#1"] and not profile.warnings
+    assert profile.folded["_start;main;[ecall];handler;handler_body"] == 20 * 5
+
+
 def test_thousands_of_tasks_stay_within_the_tables(timed):
     timed.build("kernels.c", flags="-O2 -DROUNDS=3000")
     profile, _ = timed.run("--max-tasks=20", "--max-harts=1")

@@ -97,11 +97,14 @@ static bool jump_to_scheduler(struct rvp_rules *rules, const struct rvp_code *fr
   bool is_in_trap = rules->hart->stack->traps;
   if (is_in_trap && from->instruction.flow != RVP_FLOW_RETURN && rvp_traps_jump_back(rules, to))
     return true;
-  if (!(is_in_trap || rvp_calls_left_stack(rules->hart)) ||
+  if (!(is_in_trap || rvp_calls_has_other_sp(rules->hart)) ||
       !rvp_code_is_scheduler(rules->codes, to) || !RVP_RULE("scheduler"))
     return false;
   rules->codes->facts[to->function].is_scheduler = true;
-  rvp_tasks_switch_to_new(rules, is_in_trap);
+  if (rvp_chain_first(rules->hart)->kind == RVP_FRAME_ROOT)
+    rvp_tasks_clear(rules); /* With no call open, the task has nothing to come back to. */
+  else
+    rvp_tasks_switch_to_new(rules, is_in_trap);
   rvp_tasks_start(rules, to);
   return true;
 }

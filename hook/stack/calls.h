@@ -50,12 +50,16 @@ static inline const struct rvp_frame *rvp_calls_overwritten(const struct rvp_har
   return NULL;
 }
 
-/* Whether a called function has loaded another sp. If it then jumps to an entry, that starts a
- * task. */
-static inline bool rvp_calls_left_stack(const struct rvp_hart_state *hart) {
+/* Whether the top chain has loaded another sp than it began with. */
+static inline bool rvp_calls_has_other_sp(const struct rvp_hart_state *hart) {
   return hart->stack->segment != hart->top->segment &&
-         !rvp_may_equal(hart->x[RVP_SP], hart->top->sp) &&
-         rvp_chain_first(hart)->kind == RVP_FRAME_CALL && RVP_RULE("jump to a new stack");
+         !rvp_may_equal(hart->x[RVP_SP], hart->top->sp);
+}
+
+/* Whether a called function has. If it then jumps to an entry, that starts a task. */
+static inline bool rvp_calls_left_stack(const struct rvp_hart_state *hart) {
+  return rvp_calls_has_other_sp(hart) && rvp_chain_first(hart)->kind == RVP_FRAME_CALL &&
+         RVP_RULE("jump to a new stack");
 }
 
 /* The frame that a further indirect tail call replaces, or NULL. */

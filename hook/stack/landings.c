@@ -1,5 +1,6 @@
 #include "stack/landings.h"
 
+#include "code/scan.h"
 #include "stack/calls.h"
 #include "stack/processes.h"
 #include "stack/registers.h"
@@ -19,6 +20,13 @@ static uint32_t called_from_here(const struct rvp_rules *rules, const struct rvp
       return index;
   }
   return RVP_NONE;
+}
+
+/* The same, by a call that returns to the target. */
+static uint32_t returns_to_here(const struct rvp_rules *rules, const struct rvp_stack *stack,
+                                const struct rvp_code *to) {
+  uint32_t index = called_from_here(rules, stack, to);
+  return index != RVP_NONE && stack->frames[index].return_address == to->pc ? index : RVP_NONE;
 }
 
 static bool holds_sp(const struct rvp_stack *stack, uint32_t index, bool is_innermost,
@@ -147,14 +155,18 @@ static void land_with_sp(struct rvp_rules *rules, uint32_t call_site, const stru
       unwind(rules, has_frame_around_sp, to, by_trap_return))
     return;
 
-  /* A task may resume elsewhere than it waits, as when it switches by longjmp. */
+  /* A task may resume elsewhere than it waits, as when it switches by longjmp. But each preempted
+   * task's handler has made calls on the one interrupt stack, so a return there needs more. */
   bool has_loaded_sp = hart->stack->segment != hart->top->segment;
+  bool may_return = to->pc == hart->top->return_address;
   if (has_loaded_sp && RVP_RULE("longjmp to a task") &&
-      resume(rules, called_from_here, to, by_trap_return))
+      resume(rules, may_return ? returns_to_here : called_from_here, to, by_trap_return))
     return;
-  /* A new task may begin at the exit of the handler that switches to it, as in Zephyr. */
-  bool is_first_run = at_entry && has_loaded_sp && hart->stack->traps;
-  if (to->pc == hart->top->return_address && !is_first_run && RVP_RULE("return with another sp")) {
+  /* A new task may begin at the exit of the handler that switches to it, as in Zephyr. A helper
+   * that only changes the stack leaves ra alone. */
+  bool is_first_run = at_entry && has_loaded_sp && hart->stack->traps &&
+                      rvp_scan_register(rules->image, hart->latest->pc, RVP_RA) == RVP_WRITTEN;
+  if (may_return && !is_first_run && RVP_RULE("return with another sp")) {
     rvp_pop_to(rules, rvp_chain_start(rules->hart), RVP_COMPLETED);
     rvp_calls_resume(rules, to);
     return;
@@ -210,6 +222,31 @@ static void land(struct rvp_rules *rules, uint32_t call_site, const struct rvp_c
 
 void rvp_land(struct rvp_rules *rules, const struct rvp_code *from, const struct rvp_code *to) {
   land(rules, from ? from->index : RVP_NONE, to, false);
+}
+
+/* The stack waits in a call whose frame holds sp, and `at` is the code that would resume it. */
+static uint32_t is_being_resumed(const struct rvp_rules *rules, const struct rvp_stack *stack,
+                                 const struct rvp_code *at) {
+  bool fits = stack->wait_depth < stack->depth &&
+              stack->frames[stack->wait_depth].kind == RVP_FRAME_CALL &&
+              (rules->codes->facts[at->function].is_scheduler ||
+               stack->frames[stack->depth - 1].function == at->function) &&
+              holds_sp(stack, stack->depth - 1, true, rules->hart->x[RVP_SP]);
+  return fits ? stack->depth : RVP_NONE;
+}
+
+void rvp_land_before_trap(struct rvp_rules *rules, const struct rvp_code *at) {
+  const struct rvp_hart_state *hart = rules->hart;
+  if (hart->stack->segment == hart->top->segment || hart->stack->traps || hart->root ||
+      at->function == RVP_NONE || hart->x[RVP_SP] == RVP_UNKNOWN ||
+      !RVP_RULE("interrupted switch") || !rvp_tasks_resume(rules, is_being_resumed, at, false))
+    return;
+  const struct rvp_frame model = *hart->top;
+  hart->stack->segment = model.segment;
+  hart->stack->used = model.used + rvp_sp_growth(model.sp, hart->x[RVP_SP]);
+  if (model.function == at->function) return;
+  struct rvp_opening found = {RVP_FRAME_TAIL, RVP_EVENT_FIND, at->function, .call_site = RVP_NONE};
+  rvp_calls_share_return(rvp_push(rules, found), &model);
 }
 
 void rvp_land_from_trap(struct rvp_rules *rules, const struct rvp_code *to) {

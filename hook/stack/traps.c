@@ -291,6 +291,7 @@ void rvp_traps_enter(struct rvp_rules *rules, const struct rvp_code *from,
 
   struct rvp_code spare;
   const struct rvp_code *raiser = is_raised ? from : finish(rules, from, &spare);
+  if (raiser && !is_raised && hart->stack->depth) rvp_land_before_trap(rules, raiser);
   if (is_interrupt || (arrival->is_marked && !arrival->has_cause && !is_raised))
     rvp_status_note_interrupt(hart);
   uint64_t root = rvp_user_root(hart);
