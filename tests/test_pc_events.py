@@ -53,7 +53,7 @@ def test_events_wait_for_their_instructions_on_any_lane(cores, tmp_path, simulat
     assert charged(profile, "last") == {(0x2000, 0x1004): 1, (0x2000, 0x1008): 1}
     assert charged(profile, "stalls") == {(0x2004, 0x1004): 3 * 90}
     assert charged(profile, "guesses") == {(0x100C, None): 1}
-    assert unretired(profile) == {"guesses": 1}
+    assert unretired(profile) == {"first": 0, "last": 0, "lost": 0, "stalls": 0, "guesses": 1}
     assert "1 guesses, and 1 more of instructions that never retired" in said
     assert "stray: no monitor beside it is called rv;" in said
     assert [doubt["code"] for doubt in profile["doubts"]] == ["counter-unfed"]

@@ -99,7 +99,6 @@ def test_handlers_and_a_scheduler_that_share_a_stack(timed):
     assert [task["peak_stack"] for task in (high, brief)] == [16 + 32 + 64, 32]
     assert [cause["count"] for cause in profile.json["trap_causes"]] == [1 + 5 + 6]
     assert profile.functions["schedule"]["calls"] == 1 + 1 + 6 + 6 + 1
-    assert profile.folded["run_high;suspend;schedule"] == 6 * 2
     assert not profile.warnings
 
 

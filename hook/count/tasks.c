@@ -151,11 +151,12 @@ void rvp_tasks_note_kernel_call(struct rvp_counters *counters, const struct rvp_
   }
 }
 
-void rvp_tasks_note_peak(struct rvp_counters *counters, int64_t bytes, uint64_t sp) {
+void rvp_tasks_note_peak(struct rvp_counters *counters, uint32_t index, int64_t bytes,
+                         uint64_t sp) {
   struct rvp_hart_counts *hart = counters->hart;
   if (bytes > hart->peak_stack) hart->peak_stack = bytes;
-  if (hart->stack->task == RVP_NONE) return;
-  struct rvp_task_counts *task = rvp_task_at(counters, hart->stack->task);
+  if (index == RVP_NONE) return;
+  struct rvp_task_counts *task = rvp_task_at(counters, index);
   if (bytes > task->peak_stack) task->peak_stack = bytes;
   if (task->stack_address == RVP_UNKNOWN) task->stack_address = sp;
 }

@@ -58,8 +58,8 @@ void rvp_tasks_note_function(struct rvp_counters *counters, uint32_t function);
 void rvp_tasks_note_kernel_call(struct rvp_counters *counters, const struct rvp_kernel_call *call,
                                 const uint64_t *x);
 
-/* The running stack has reached a new depth, in bytes. */
-void rvp_tasks_note_peak(struct rvp_counters *counters, int64_t bytes, uint64_t sp);
+/* The stack of the task in this row, or of none, has reached a depth in bytes. */
+void rvp_tasks_note_peak(struct rvp_counters *counters, uint32_t index, int64_t bytes, uint64_t sp);
 
 static inline struct rvp_task_counts *rvp_task_at(const struct rvp_counters *counters,
                                                   uint32_t index) {

@@ -32,8 +32,7 @@ static uint32_t returns_to_here(const struct rvp_rules *rules, const struct rvp_
 static bool holds_sp(const struct rvp_stack *stack, uint32_t index, bool is_innermost,
                      uint64_t sp) {
   const struct rvp_frame *frame = &stack->frames[index];
-  if (is_innermost)
-    return frame->sp != RVP_UNKNOWN && frame->sp - sp <= (uint64_t)(frame->deepest - frame->used);
+  if (is_innermost) return rvp_frame_has_reached(frame, sp);
   const struct rvp_frame *call = frame + 1;
   return (call->kind == RVP_FRAME_CALL || call->kind == RVP_FRAME_TRAP) &&
          call->used >= frame->used && sp - call->sp <= (uint64_t)(call->used - frame->used);
@@ -222,31 +221,6 @@ static void land(struct rvp_rules *rules, uint32_t call_site, const struct rvp_c
 
 void rvp_land(struct rvp_rules *rules, const struct rvp_code *from, const struct rvp_code *to) {
   land(rules, from ? from->index : RVP_NONE, to, false);
-}
-
-/* The stack waits in a call whose frame holds sp, and `at` is the code that would resume it. */
-static uint32_t is_being_resumed(const struct rvp_rules *rules, const struct rvp_stack *stack,
-                                 const struct rvp_code *at) {
-  bool fits = stack->wait_depth < stack->depth &&
-              stack->frames[stack->wait_depth].kind == RVP_FRAME_CALL &&
-              (rules->codes->facts[at->function].is_scheduler ||
-               stack->frames[stack->depth - 1].function == at->function) &&
-              holds_sp(stack, stack->depth - 1, true, rules->hart->x[RVP_SP]);
-  return fits ? stack->depth : RVP_NONE;
-}
-
-void rvp_land_before_trap(struct rvp_rules *rules, const struct rvp_code *at) {
-  const struct rvp_hart_state *hart = rules->hart;
-  if (hart->stack->segment == hart->top->segment || hart->stack->traps || hart->root ||
-      at->function == RVP_NONE || hart->x[RVP_SP] == RVP_UNKNOWN ||
-      !RVP_RULE("interrupted switch") || !rvp_tasks_resume(rules, is_being_resumed, at, false))
-    return;
-  const struct rvp_frame model = *hart->top;
-  hart->stack->segment = model.segment;
-  hart->stack->used = model.used + rvp_sp_growth(model.sp, hart->x[RVP_SP]);
-  if (model.function == at->function) return;
-  struct rvp_opening found = {RVP_FRAME_TAIL, RVP_EVENT_FIND, at->function, .call_site = RVP_NONE};
-  rvp_calls_share_return(rvp_push(rules, found), &model);
 }
 
 void rvp_land_from_trap(struct rvp_rules *rules, const struct rvp_code *to) {

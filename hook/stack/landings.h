@@ -8,10 +8,6 @@ void rvp_land(struct rvp_rules *rules, const struct rvp_code *from, const struct
 /* The same, for a trap return that its trap frame does not explain. */
 void rvp_land_from_trap(struct rvp_rules *rules, const struct rvp_code *to);
 
-/* A trap strikes `at`. If that is a task switch which has already loaded the next task's sp, the
- * trap will use that task's stack, so the switch counts now. */
-void rvp_land_before_trap(struct rvp_rules *rules, const struct rvp_code *at);
-
 /* Roots an empty stack: a new task at a function's entry, and a loss anywhere else. `is_lost` says
  * that the stack before it was lost too, so that new code proves nothing. */
 void rvp_land_on_empty_stack(struct rvp_rules *rules, const struct rvp_code *to, bool is_lost);

@@ -42,8 +42,13 @@ void rvp_report_open_frames(struct rvp_rules *rules, const struct rvp_stack *sta
 
 enum rvprof_status rvp_report_peak(struct rvp_rules *rules) {
   struct rvp_stack *stack = rules->hart->stack;
-  if (!rvp_is_on_handler_stack(stack))
-    rvp_tasks_note_peak(rules->counters, stack->peak = stack->used, rules->hart->x[RVP_SP]);
+  uint64_t sp = rules->hart->x[RVP_SP];
+  if (rvp_is_on_handler_stack(stack)) return RVPROF_OK;
+  if (stack->traps && stack->lender)
+    rvp_tasks_note_peak(rules->counters, stack->lender - 1, stack->used + stack->lender_offset, sp);
+  else
+    rvp_tasks_note_peak(rules->counters, rules->counters->hart->stack->task,
+                        stack->peak = stack->used, sp);
   return RVPROF_OK;
 }
 

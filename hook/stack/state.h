@@ -90,6 +90,11 @@ struct rvp_stack {
   int64_t left_used;
   uint32_t back_segment;
 
+  /* The task whose stack the outermost trap struck on, as in a lane, if that is another one; else
+   * 0. That task's stack use is this one's plus the offset. */
+  uint32_t lender;
+  int64_t lender_offset;
+
   /* While it is parked, it expects to go on in frames[wait_depth - 1], with this sp. */
   uint64_t wait_sp;
   uint64_t wait_root; /* The space that it goes on in, or 0 for the global one. */

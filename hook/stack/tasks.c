@@ -178,3 +178,25 @@ bool rvp_tasks_resume(struct rvp_rules *rules, rvp_stack_fit *fit, const struct 
   rvp_return_to(rules, depth, goes_on ? RVP_COMPLETED : rvp_closing_at(chosen, depth, to->pc));
   return true;
 }
+
+void rvp_tasks_find_lender(struct rvp_rules *rules) {
+  const struct rvp_hart_state *hart = rules->hart;
+  struct rvp_stack *stack = hart->stack;
+  uint64_t sp = hart->x[RVP_SP];
+  stack->lender = 0;
+  if (!stack->depth || stack->segment == hart->top->segment) return;
+  uint32_t running = hart->top->function;
+  for (const struct rvp_stack *next = rules->newest_parked; next; next = next->older) {
+    if (next->wait_depth == next->depth || next->frames[next->wait_depth].kind != RVP_FRAME_CALL ||
+        next->wait_root != rvp_user_root(hart))
+      continue;
+    const struct rvp_frame *call = &next->frames[next->depth - 1];
+    if ((call->function == running || rules->codes->facts[running].is_scheduler) &&
+        rvp_frame_has_reached(call, sp)) {
+      stack->lender = next->lane.task;
+      stack->lender_offset = call->used + rvp_sp_growth(call->sp, sp) - stack->used;
+      stack->peak = 0; /* So that each step down is reported. */
+      return;
+    }
+  }
+}

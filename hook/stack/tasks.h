@@ -30,6 +30,15 @@ bool rvp_tasks_resume(struct rvp_rules *rules, rvp_stack_fit *fit, const struct 
 /* How the frames above `depth` end if the stack carries on at `pc`. */
 enum rvp_closing rvp_closing_at(const struct rvp_stack *stack, uint32_t depth, uint64_t pc);
 
+/* Call it before an outermost trap. One that strikes a switch or a scheduler which has already
+ * loaded the next task's sp uses that task's stack. */
+void rvp_tasks_find_lender(struct rvp_rules *rules);
+
+/* Whether sp lies in what the frame has used of the stack. */
+static inline bool rvp_frame_has_reached(const struct rvp_frame *frame, uint64_t sp) {
+  return frame->sp != RVP_UNKNOWN && frame->sp - sp <= (uint64_t)(frame->deepest - frame->used);
+}
+
 /* Whether the hart runs code that was not seen to be entered, such as a boot ROM. */
 static inline bool rvp_tasks_is_unrooted(const struct rvp_hart_state *hart) {
   return hart->top->kind == RVP_FRAME_ROOT && hart->stack->entry == RVP_NONE;

@@ -88,7 +88,9 @@ static void push_trap(struct rvp_rules *rules, struct strike strike,
   if (drop_abandoned_trap(rules, handler, vector)) strike.call_site = RVP_NONE;
   enum rvp_level level = level_of(hart, vector);
   uint32_t outer = rvp_innermost_trap(hart->stack);
-  if (outer != RVP_NONE && hart->stack->frames[outer].level == level)
+  if (outer == RVP_NONE)
+    rvp_tasks_find_lender(rules);
+  else if (hart->stack->frames[outer].level == level)
     hart->stack->frames[outer].awaits_cause = false; /* This trap overwrites it. */
   hart->has_entered_trap = true;
   struct rvp_frame *frame =
@@ -291,7 +293,6 @@ void rvp_traps_enter(struct rvp_rules *rules, const struct rvp_code *from,
 
   struct rvp_code spare;
   const struct rvp_code *raiser = is_raised ? from : finish(rules, from, &spare);
-  if (raiser && !is_raised && hart->stack->depth) rvp_land_before_trap(rules, raiser);
   if (is_interrupt || (arrival->is_marked && !arrival->has_cause && !is_raised))
     rvp_status_note_interrupt(hart);
   uint64_t root = rvp_user_root(hart);
