@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.programs import read_folded
 
 BOOT_ROM = 5  # Its instructions, which are no task's.
@@ -111,8 +112,21 @@ def test_an_interrupt_in_a_switch_uses_the_next_tasks_stack(timed):
     assert profile.functions["switch_over"]["calls"] == 8 and not profile.warnings
 
 
-def test_a_helper_that_moves_a_handlers_stack_starts_no_task(timed):
-    profile = timed.profile("stack_helper.S")
+def test_a_switch_that_ends_in_a_tail_call_starts_threads_too(timed):
+    profile = timed.profile("thread_stub.S", flags="-DTAIL_CALL")
+    assert profile.folded["handler_exit"] == 7 * (1 + 1 + 40) and not profile.warnings
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-DCONSTANT_STATUS"])
+def test_start_up_code_is_no_idle_scheduler(timed, flags):
+    profile = timed.profile("warm_start.S", flags=flags)
+    tasks = rows(profile.json)
+    assert "start_up#1" in tasks and not any(task["is_idle"] for task in tasks.values())
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-DLEAF"])
+def test_a_helper_that_moves_a_handlers_stack_starts_no_task(timed, flags):
+    profile = timed.profile("stack_helper.S", flags=flags)
     assert list(rows(profile.json)) == ["_start#1"] and not profile.warnings
     assert profile.folded["_start;main;[ecall];handler;handler_body"] == 20 * 5
 

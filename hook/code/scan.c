@@ -39,6 +39,25 @@ static bool loads_sp(const struct rvp_instruction *instruction) {
          !rvp_steps_sp(instruction);
 }
 
+/* The same, unless it starts an `la sp`. That may turn out to be a load from memory. */
+static bool takes_saved_sp(const struct rvp_instruction *instruction) {
+  return loads_sp(instruction) && instruction->effect != RVP_EFFECT_UPPER &&
+         !(instruction->effect == RVP_EFFECT_ADD && instruction->rs1 == RVP_GP);
+}
+
+/* Notes and returns the constant that the instruction computes, or 0. Its low 32 bits are enough.
+ */
+static uint32_t follow_constants(const struct scan *scan, uint32_t constants[RVP_REGISTERS]) {
+  const struct rvp_instruction *at = &scan->at;
+  uint32_t value = 0;
+  if (at->effect == RVP_EFFECT_UPPER)
+    value = (at->base == RVP_BASE_PC ? (uint32_t)scan->pc : 0) + (uint32_t)at->immediate;
+  else if (at->effect == RVP_EFFECT_ADD)
+    value = constants[at->rs1] + (uint32_t)at->immediate;
+  if (at->rd) constants[at->rd] = value;
+  return value;
+}
+
 struct rvp_instruction rvp_scan_peek(const struct rvp_image *image, uint64_t pc) {
   struct rvp_place place = rvp_image_place(image, pc);
   return rvp_decode(place.word, place.isa);
@@ -103,12 +122,21 @@ bool rvp_scan_is_loop(const struct rvp_image *image, uint64_t head, uint64_t jum
   return false;
 }
 
+/* Start-up code writes mstatus too, but other bits. */
+static bool may_enable(const struct rvp_instruction *at, const uint32_t constants[RVP_REGISTERS]) {
+  enum { SIE_AND_MIE = 0xa };
+  if (!rvp_may_enable_interrupts(at)) return false;
+  uint32_t bits = at->condition & RVP_CSR_IMMEDIATE ? at->rs1 : constants[at->rs1];
+  return !bits || bits & SIE_AND_MIE;
+}
+
 bool rvp_scan_is_scheduler(const struct rvp_image *image, uint64_t pc) {
+  uint32_t constants[RVP_REGISTERS] = {0};
   bool has_enabled = false, has_waited = false;
   for (struct scan scan = scan_from(image, pc); advance(&scan);) {
     enum rvp_flow flow = scan.at.flow;
     uint64_t target = jump_target(&scan);
-    if (has_waited && loads_sp(&scan.at)) return true;
+    if (has_waited && takes_saved_sp(&scan.at)) return true;
     if (has_waited && flow == RVP_FLOW_JUMP && target - pc >= scan.end - pc)
       return rvp_scan_manner(image, target) == RVP_LOADS_SP;
     /* A handler's exit also writes mstatus and may load sp, but first says where it will go. */
@@ -116,24 +144,25 @@ bool rvp_scan_is_scheduler(const struct rvp_image *image, uint64_t pc) {
     if (flow == RVP_FLOW_RETURN || flow == RVP_FLOW_TRAP_RETURN ||
         (scan.at.rd == RVP_SP && scan.at.immediate < 0 && !loads_sp(&scan.at) && !scan.has_upper))
       return false;
-    has_enabled |= rvp_may_enable_interrupts(&scan.at);
+    has_enabled |= may_enable(&scan.at, constants);
+    (void)follow_constants(&scan, constants);
     has_waited |= has_enabled && (target - pc <= scan.pc - pc ||
                                   (flow == RVP_FLOW_CALL && scan.at.base == RVP_BASE_PC));
   }
   return false;
 }
 
+bool rvp_scan_takes_saved_sp(const struct rvp_image *image, uint64_t pc) {
+  for (struct scan scan = scan_from(image, pc); advance(&scan);)
+    if (takes_saved_sp(&scan.at)) return true;
+  return false;
+}
+
 bool rvp_scan_has_constant(const struct rvp_image *image, uint64_t pc, uint64_t address) {
-  uint32_t uppers[RVP_REGISTERS] = {0}; /* The low 32 bits tell addresses apart well enough. */
+  uint32_t constants[RVP_REGISTERS] = {0};
   for (struct scan scan = scan_from(image, pc); advance(&scan);) {
-    const struct rvp_instruction *at = &scan.at;
-    uint32_t value = 0;
-    if (at->effect == RVP_EFFECT_UPPER)
-      value = (at->base == RVP_BASE_PC ? (uint32_t)scan.pc : 0) + (uint32_t)at->immediate;
-    else if (at->effect == RVP_EFFECT_ADD)
-      value = uppers[at->rs1] + (uint32_t)at->immediate;
+    uint32_t value = follow_constants(&scan, constants);
     if (value && value == (uint32_t)address) return true;
-    if (at->rd) uppers[at->rd] = value;
   }
   return false;
 }

@@ -29,8 +29,11 @@ bool rvp_scan_has_pop(const struct rvp_image *image, uint64_t pc, uint32_t word)
  * way out than a conditional branch. Such code is a loop, and no subroutine. */
 bool rvp_scan_is_loop(const struct rvp_image *image, uint64_t head, uint64_t jump);
 
-/* Whether the code enables interrupts, waits in a loop or a call, and then takes another stack. */
+/* Whether the code enables interrupts, waits in a loop or a call, and then takes a saved sp. */
 bool rvp_scan_is_scheduler(const struct rvp_image *image, uint64_t pc);
+
+/* Whether the code loads sp with anything but a constant. */
+bool rvp_scan_takes_saved_sp(const struct rvp_image *image, uint64_t pc);
 
 /* Whether the code at `pc` computes `address` as a constant, as by `la`. */
 bool rvp_scan_has_constant(const struct rvp_image *image, uint64_t pc, uint64_t address);

@@ -5,7 +5,15 @@
 #include "isa/class.h"
 #include "isa/isa.h"
 
-enum { RVP_RA = 1, RVP_SP = 2, RVP_T0 = 5, RVP_FP = 8, RVP_A7 = 17, RVP_REGISTERS = 32 };
+enum {
+  RVP_RA = 1,
+  RVP_SP = 2,
+  RVP_GP = 3,
+  RVP_T0 = 5,
+  RVP_FP = 8,
+  RVP_A7 = 17,
+  RVP_REGISTERS = 32
+};
 
 enum rvp_flow {
   RVP_FLOW_NEXT,

@@ -143,6 +143,16 @@ static bool return_from_jump(struct rvp_rules *rules, const struct rvp_code *to)
   return true;
 }
 
+/* Whether the function that returns with another sp is a helper that moves its caller's stack, and
+ * no task switch: it leaves ra alone, or sets sp to a constant. */
+static bool only_moves_stack(const struct rvp_rules *rules) {
+  const struct rvp_code *exit = rules->hart->latest;
+  return rules->hart->top->kind == RVP_FRAME_CALL && exit->instruction.rs1 == RVP_RA &&
+         !exit->instruction.micro_operations &&
+         (rvp_scan_register(rules->image, exit->pc, RVP_RA) != RVP_WRITTEN ||
+          !rvp_scan_takes_saved_sp(rules->image, rvp_scan_function_start(rules->image, exit->pc)));
+}
+
 static void land_with_sp(struct rvp_rules *rules, uint32_t call_site, const struct rvp_code *to,
                          bool by_trap_return) {
   const struct rvp_hart_state *hart = rules->hart;
@@ -161,10 +171,8 @@ static void land_with_sp(struct rvp_rules *rules, uint32_t call_site, const stru
   if (has_loaded_sp && RVP_RULE("longjmp to a task") &&
       resume(rules, may_return ? returns_to_here : called_from_here, to, by_trap_return))
     return;
-  /* A new task may begin at the exit of the handler that switches to it, as in Zephyr. A helper
-   * that only changes the stack leaves ra alone. */
-  bool is_first_run = at_entry && has_loaded_sp && hart->stack->traps &&
-                      rvp_scan_register(rules->image, hart->latest->pc, RVP_RA) == RVP_WRITTEN;
+  /* A new task may begin at the exit of the handler that switches to it, as in Zephyr. */
+  bool is_first_run = at_entry && has_loaded_sp && hart->stack->traps && !only_moves_stack(rules);
   if (may_return && !is_first_run && RVP_RULE("return with another sp")) {
     rvp_pop_to(rules, rvp_chain_start(rules->hart), RVP_COMPLETED);
     rvp_calls_resume(rules, to);
