@@ -45,8 +45,7 @@ static bool takes_saved_sp(const struct rvp_instruction *instruction) {
          !(instruction->effect == RVP_EFFECT_ADD && instruction->rs1 == RVP_GP);
 }
 
-/* Notes and returns the constant that the instruction computes, or 0. Its low 32 bits are enough.
- */
+/* Notes and returns the low 32 bits of the constant that the instruction computes, or 0. */
 static uint32_t follow_constants(const struct scan *scan, uint32_t constants[RVP_REGISTERS]) {
   const struct rvp_instruction *at = &scan->at;
   uint32_t value = 0;

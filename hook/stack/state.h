@@ -90,8 +90,8 @@ struct rvp_stack {
   int64_t left_used;
   uint32_t back_segment;
 
-  /* The task whose stack the outermost trap struck on, as in a lane, if that is another one; else
-   * 0. That task's stack use is this one's plus the offset. */
+  /* If the outermost trap struck on another task's stack, that task, numbered as in a lane; else 0.
+   * Its stack use is this one's plus the offset. */
   uint32_t lender;
   int64_t lender_offset;
 
