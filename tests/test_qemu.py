@@ -56,6 +56,17 @@ def test_stacks_equal_spikes(programs, spike, tmp_path, xlen):
     )
 
 
+def test_no_line_is_lost_while_rvprof_falls_behind(programs, tmp_path):
+    """QEMU makes its standard output non-blocking, and drops what a full pipe refuses."""
+    elf = firmware.build(tmp_path / "fw.elf", SOURCE, flags="-O2 -DON_QEMU")
+    command = shlex.join(map(str, [*qemu("system-riscv32"), *BOARD, "-bios", elf, *LOG]))
+    script = f"kill -STOP $PPID; (sleep 1; kill -CONT $PPID) & exec {command}"
+    done = programs.live(elf, "-o", tmp_path / "out", "--", "sh", "-c", script, input=b"")
+    output = Output(tmp_path / "out")
+    assert output.functions["fib"]["calls"] == int(re.search(rb"fib=(\d+)", done.stdout)[1])
+    assert [doubt["code"] for doubt in output.json["doubts"]] == ["no-sp"]
+
+
 def test_a_linux_program_whose_ecalls_qemu_serves(programs, tmp_path):
     (tmp_path / "main.S").write_text(
         '#include "asm.h"\n'

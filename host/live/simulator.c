@@ -37,6 +37,19 @@ static bool start_spike(struct rvp_simulator *simulator, char **command, size_t 
   return started;
 }
 
+/* Both streams go into the pipe, but each is opened by itself. QEMU makes its standard output
+ * non-blocking, and would otherwise drop lines of its log whenever the pipe is full. */
+static bool start_other(struct rvp_simulator *simulator, char **command, int pipe_end,
+                        struct rvp_error *error) {
+  char path[32];
+  (void)snprintf(path, sizeof path, "/dev/fd/%d", pipe_end);
+  struct rvp_child_streams streams = {pipe_end, open(path, O_WRONLY | O_CLOEXEC), -1};
+  if (streams.errors < 0) return rvp_fail(error, "%s: cannot open: %s", path, strerror(errno));
+  bool started = rvp_child_start(&simulator->child, command, streams, error);
+  (void)close(streams.errors);
+  return started;
+}
+
 bool rvp_simulator_start(struct rvp_simulator *simulator, const struct rvp_request *request,
                          const struct rvp_options *options, struct rvp_input *log,
                          struct rvp_error *error) {
@@ -56,8 +69,7 @@ bool rvp_simulator_start(struct rvp_simulator *simulator, const struct rvp_reque
         simulator, command, options_start,
         (struct rvp_child_streams){output[1], shares_screen ? output[1] : -1, trace[1]}, error);
   else
-    started = rvp_child_start(&simulator->child, command,
-                              (struct rvp_child_streams){trace[1], trace[1], -1}, error);
+    started = start_other(simulator, command, trace[1], error);
   close_if_open(trace[1]);
   close_if_open(output[1]);
   if (!started) {
